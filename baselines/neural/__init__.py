@@ -1,0 +1,1 @@
+"""What the learned methods share: networks, batches, losses and one trainer."""

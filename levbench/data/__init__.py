@@ -1,0 +1,1 @@
+"""Reads to clusters to splits to pairs."""

@@ -1,0 +1,17 @@
+"""The one error that users see without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(ValueError):
+    """Bad usage or bad input. The message is one line that names the cause and the fix."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
+    """The error for a name that is not among those known."""
+    choices = sorted(known)
+    if not choices:
+        return UserError(f"unknown {kind} {name!r}: there are none, so remove it")
+    hint = "".join(f"did you mean {near!r}? " for near in get_close_matches(name, choices, 1))
+    return UserError(f"unknown {kind} {name!r}: {hint}Choose from {', '.join(choices)}")

@@ -1,0 +1,1 @@
+"""Suite to cells to records: plan, execute, store."""

@@ -1,0 +1,1 @@
+"""The built-in suites, and the figures that the paper published."""
