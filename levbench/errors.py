@@ -1,5 +1,6 @@
 """The one error that users see without a traceback."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -15,3 +16,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
         return UserError(f"unknown {kind} {name!r}: there are none, so remove it")
     hint = "".join(f"did you mean {near!r}? " for near in get_close_matches(name, choices, 1))
     return UserError(f"unknown {kind} {name!r}: {hint}Choose from {', '.join(choices)}")
+
+
+def one_line(error: BaseException) -> str:
+    """An exception as reports show it: short, and with files named but not located."""
+    text = " ".join(str(error).split())
+    text = re.sub(r"""(?<![\w.])/(?:[^/'"():,]+/)+""", "", text)[:300]
+    return text if isinstance(error, UserError) else f"{type(error).__name__}: {text}"

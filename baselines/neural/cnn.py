@@ -1,0 +1,205 @@
+"""The paper's convolutional stack, computed with a fraction of its multiplications.
+
+Three identities leave the model and its gradients unchanged:
+
+- Two convolutions with nothing between them are one, plus a term at each end.
+- A convolution and an average pool are a sum of neighbours and a stride-2 convolution.
+- The first stage sees only a few letters, so the first two stages are table look-ups.
+
+Activations are laid out (position, read, channel), which makes every tap a plain matrix product.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from levbench.sequences import ALPHABET, PAD
+
+STAGES = 5
+_OUTSIDE = PAD + 1  # beyond either end of the padded read
+_SYMBOLS = _OUTSIDE + 1
+_CHUNK = 256  # reads whose activations stay in the processor's cache
+
+
+class Kernel(NamedTuple):
+    """A whole stage, as it applies to sums of neighbouring positions."""
+
+    taps: Tensor  # (tap, in, out)
+    bias: Tensor
+    ends: tuple[tuple[Tensor, Tensor], ...]  # a weight and a bias for each end, or none
+
+    def end_terms(self, first: Tensor, last: Tensor) -> list[Tensor]:
+        return [torch.addmm(b, x, w) for (w, b), x in zip(self.ends, (first, last), strict=False)]
+
+
+class Stage(nn.Module):
+    """One or two convolutions of three taps, then an average pool of 2."""
+
+    def __init__(self, inputs: int, channels: int, depth: int) -> None:
+        super().__init__()
+        fans = [3 * inputs, 3 * channels][:depth]
+
+        def uniform(fan: int, *shape: int) -> Tensor:  # as torch's Conv1d starts
+            return torch.empty(shape).uniform_(-(fan**-0.5), fan**-0.5)
+
+        self.weights = nn.ParameterList(uniform(fan, channels, fan) for fan in fans)
+        self.biases = nn.ParameterList(uniform(fan, channels) for fan in fans)
+
+    def kernel(self) -> Kernel:
+        *inner, outer = (weight.T.unflatten(0, (3, -1)) for weight in self.weights)
+        outer = outer / 2
+        if not inner:
+            return Kernel(outer, self.biases[0], ())
+        products = (inner[0][:, None] @ outer).flatten(0, 1).unbind()
+        pairs = [(i, j) for i in range(3) for j in range(3)]
+        taps = [sum(products[3 * i + j] for i, j in pairs if i + j == tap) for tap in range(5)]
+        carried = self.biases[0] @ outer
+        # The inner convolution's output is padded with zeros, so take back what it would give there.
+        ends = ((-products[3 * 2 + 0], -carried[0]), (-products[3 * 0 + 2], -carried[2]))
+        return Kernel(torch.stack(taps), self.biases[1] + 2 * carried.sum(0), ends)  # type: ignore[arg-type]
+
+
+class CNN(nn.Module):
+    """Padded codes to flat features. Padding is the all-zero input."""
+
+    def __init__(self, width: int, channels: int, depth: int) -> None:
+        super().__init__()
+        inputs = [len(ALPHABET)] + [channels] * (STAGES - 1)
+        self.stages = nn.ModuleList(Stage(each, channels, depth) for each in inputs)
+        self.reach = depth  # positions that a stage sees beyond each side of its pool
+        self.features = channels * width // 2**STAGES
+
+    def forward(self, codes: np.ndarray) -> Tensor:
+        first, second, *rest = (stage.kernel() for stage in self.stages)  # type: ignore[operator]
+        windows, index = (
+            torch.from_numpy(array).to(first.bias.device, non_blocking=True)
+            for array in _distinct_windows(codes, self.reach)
+        )
+        # One row for each distinct window, and a row of zeros for the positions off either end.
+        table = F.pad(self._first_stage(first, windows), (0, 0, 0, 1))
+        taps = F.pad(second.taps, (0, 0, 0, 0, 1, 0)) + F.pad(second.taps, (0, 0, 0, 0, 0, 1))
+        products = (table @ taps.transpose(0, 1).flatten(1)).view(-1, taps.shape[2])
+        slots = torch.arange(len(taps), dtype=torch.int32, device=index.device)
+
+        features = []
+        for rows in index.split(_CHUNK, 1):
+            bags = rows.unfold(0, len(taps), 2) * len(taps) + slots
+            edges = table[rows[self.reach]], table[rows[-1 - self.reach]]
+            x = _LookUp.apply(products, second.bias, bags.contiguous())
+            x = _Activate.apply(x, *second.end_terms(*edges))
+            for kernel in rest:
+                x = _Convolve.apply(x, kernel.taps, kernel.bias)
+                x = _Activate.apply(x[0], *kernel.end_terms(*x[1:]))
+            features.append(x.transpose(0, 1).flatten(1))
+        return torch.cat(features)
+
+    def _first_stage(self, kernel: Kernel, windows: Tensor) -> Tensor:
+        letters = torch.arange(len(ALPHABET), device=windows.device)
+        x = (windows[..., None] == letters).to(kernel.bias.dtype)
+        out = torch.addmm(kernel.bias, (x[:, :-1] + x[:, 1:]).flatten(1), kernel.taps.flatten(0, 1))
+        terms = kernel.end_terms(x[:, self.reach], x[:, self.reach + 1])
+        for term, column in zip(terms, (0, -1), strict=False):
+            out = out + term * (windows[:, column, None] == _OUTSIDE)
+        return out.relu()
+
+
+def _distinct_windows(codes: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """The runs of letters that the first stage sees, and which one each (position, read) has."""
+    size, width = 2 * reach + 2, codes.shape[1]
+    columns = np.pad(codes.T, ((reach, reach), (0, 0)), constant_values=_OUTSIDE)
+    number = np.zeros((width // 2, len(codes)), np.int32)
+    for offset in range(size):
+        number *= _SYMBOLS
+        number += columns[offset : offset + width : 2]
+    present = np.flatnonzero(np.bincount(number.ravel()))
+    row = np.empty(_SYMBOLS**size, np.int32)
+    row[present] = np.arange(len(present))
+    index = np.pad(row[number], ((reach, reach), (0, 0)), constant_values=len(present))
+    return np.stack(np.unravel_index(present, (_SYMBOLS,) * size), axis=1), index
+
+
+class _LookUp(torch.autograd.Function):
+    """Sums of table rows. The gradient is a look-up too, several times faster than torch's own."""
+
+    @staticmethod
+    def forward(ctx: Any, table: Tensor, bias: Tensor, bags: Tensor) -> Tensor:
+        ctx.bags, ctx.rows = bags, len(table)
+        out = bias.new_empty((*bags.shape[:2], len(bias)))
+        sums = F.embedding_bag(bags.flatten(0, 1), table.detach(), mode="sum")
+        return torch.add(sums.view_as(out), bias, out=out)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+        grad = grad.flatten(0, 1)
+        rows, order = ctx.bags.flatten().sort(stable=True)
+        starts = torch.searchsorted(rows, torch.arange(ctx.rows, device=rows.device).int())
+        users = order.int().div(ctx.bags.shape[-1], rounding_mode="trunc")
+        return F.embedding_bag(users, grad, starts.int(), mode="sum"), grad.sum(0), None
+
+
+class _Convolve(torch.autograd.Function):
+    """Sum neighbours, then convolve with stride 2. Also hands back the two end positions."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, taps: Tensor, bias: Tensor) -> tuple[Tensor, ...]:
+        half, reach = len(x) // 2, len(taps) // 2
+        # sums[j % 2][j // 2] is x[j - reach] + x[j - reach + 1], with zeros off either end.
+        sums = x.new_empty((2, half + reach, *x.shape[1:]))
+        across, within = _between(sums, reach)
+        torch.add(x[0::2], x[1::2], out=within)
+        torch.add(x[1:-1:2], x[2::2], out=across[1:-1])
+        across[0], across[-1] = x[0], x[-1]
+        if reach == 2:
+            sums[0, 0] = sums[0, -1] = 0
+        out = bias.expand(half, x.shape[1], -1).contiguous()
+        for tap, weight in enumerate(taps):
+            out.flatten(0, 1).addmm_(_under(sums, tap, half), weight)
+        ctx.save_for_backward(sums, taps)
+        return out, x[0].clone(), x[-1].clone()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor, first: Tensor, last: Tensor) -> tuple[Any, ...]:
+        sums, taps = ctx.saved_tensors
+        half, grad = len(grad), grad.flatten(0, 1)
+        sums_grad, taps_grad = torch.zeros_like(sums), taps.new_empty(taps.shape)
+        for tap, weight in enumerate(taps):
+            torch.mm(_under(sums, tap, half).T, grad, out=taps_grad[tap])
+            _under(sums_grad, tap, half).addmm_(grad, weight.T)
+        across, within = _between(sums_grad, len(taps) // 2)
+        x_grad = sums.new_empty((2 * half, *sums.shape[2:]))
+        torch.add(within, across[:-1], out=x_grad[0::2])
+        torch.add(within, across[1:], out=x_grad[1::2])
+        x_grad[0] += first
+        x_grad[-1] += last
+        return x_grad, taps_grad, grad.sum(0)
+
+
+def _between(sums: Tensor, reach: int) -> tuple[Tensor, Tensor]:
+    """The sums that straddle two pools, and those inside one."""
+    return (sums[0], sums[1, :-1]) if reach == 1 else (sums[1, :-1], sums[0, 1:-1])
+
+
+def _under(sums: Tensor, tap: int, positions: int) -> Tensor:
+    """What one tap meets at every output position, as a matrix and without a copy."""
+    return sums[tap % 2, tap // 2 : tap // 2 + positions].flatten(0, 1)
+
+
+class _Activate(torch.autograd.Function):
+    """Add the end terms and apply ReLU, in place."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, *ends: Tensor) -> Tensor:
+        for position, term in zip((0, -1), ends, strict=False):
+            x[position] += term
+        ctx.ends = len(ends)
+        ctx.mark_dirty(x)
+        ctx.save_for_backward(x.relu_())
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, ...]:
+        grad = torch.ops.aten.threshold_backward(grad.contiguous(), *ctx.saved_tensors, 0)
+        return grad, *(grad[0], grad[-1])[: ctx.ends]

@@ -1,0 +1,48 @@
+"""The five networks of the paper's Table 1: a trunk, then the head that they all share."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from levbench.sequences import ALPHABET
+
+from .cnn import CNN
+
+
+def one_hot(codes: np.ndarray, like: Tensor) -> Tensor:
+    """(read, position, letter), on the device and in the type of `like`. Padding is all zeros."""
+    on_device = torch.from_numpy(codes).to(like.device, non_blocking=True)
+    return (on_device[..., None] == torch.arange(len(ALPHABET), device=like.device)).to(like.dtype)
+
+
+class Recurrent(nn.Module):
+    """Two GRU layers of 64, with every position's output kept."""
+
+    def __init__(self, width: int, *, bidirectional: bool, dropout: float) -> None:
+        super().__init__()
+        self.gru = nn.GRU(len(ALPHABET), 64, 2, dropout=dropout, bidirectional=bidirectional)
+        self.features = width * 64 * (1 + bidirectional)
+
+    def forward(self, codes: np.ndarray) -> Tensor:
+        outputs, _ = self.gru(one_hot(codes, self.gru.weight_ih_l0).transpose(0, 1).contiguous())
+        return outputs.transpose(0, 1).flatten(1)
+
+
+class PaperNetwork(nn.Module):
+    def __init__(self, net: str, width: int, dim: int) -> None:
+        super().__init__()
+        self.trunk: CNN | Recurrent
+        if net == "gru":
+            self.trunk = Recurrent(width, bidirectional=True, dropout=0.5)
+        else:
+            self.trunk = CNN(width, 256 if net.endswith("w") else 64, 2 if "10" in net else 1)
+        self.head = nn.Sequential(
+            nn.Linear(self.trunk.features, 4 * dim),
+            nn.ReLU(inplace=True),
+            nn.Linear(4 * dim, dim),
+            nn.BatchNorm1d(dim, eps=1e-9, affine=False),
+        )
+        self.scale = nn.Parameter(torch.ones(()))
+
+    def forward(self, codes: np.ndarray) -> Tensor:
+        return self.head(self.trunk(codes)) * self.scale

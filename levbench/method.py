@@ -1,0 +1,109 @@
+"""The one contract that every method meets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform, get_origin, get_type_hints
+
+import numpy as np
+
+from levbench.metrics import paired
+from levbench.selector import Selector, convert
+
+if TYPE_CHECKING:
+    from levbench.data.dataset import Clusters, Pairs
+    from levbench.sequences import Sequences
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that a method may learn from. It holds no test data."""
+
+    train: Clusters
+    validation: Clusters
+    validation_pairs: Pairs
+    width: int  # at least the longest read, and a multiple of 32
+    seed: int
+    budget: int  # training sequences that the method may see
+    device: str
+    progress: Callable[[float], None]  # takes the share done, from 0 to 1
+    fit: Callable[[Method], Method]  # fits another method on these terms, or finds it in the cache
+
+
+@dataclass_transform(kw_only_default=True)
+class Method:
+    """Subclass this, give it a `name` and a `metric`, and write `embed`.
+
+    Typed fields are the method's parameters. A subclass that changes only the name and the
+    defaults is a preset, and shares its fits with its parent.
+    """
+
+    name: ClassVar[str]
+    metric: ClassVar[str] = "l2"  # l1, l2, sqeuclidean, cosine or hamming
+    device: ClassVar[str] = "cpu"  # the harness sets it before `fit` and `load_state`
+
+    def __init__(self, **params: Any) -> None:
+        types = self.parameter_types()
+        defaults = {key: getattr(self, key) for key in types if hasattr(self, key)}
+        # Only a selector's text needs converting, and the library for that is slow to load.
+        vars(self).update(defaults | (convert(self.name, params, types) if params else {}))
+
+    def fit(self, training: Training) -> None:
+        """Learn from the data, or draw random tables from `training.seed`."""
+
+    def embed(self, sequences: Sequences) -> np.ndarray:
+        """One row for each sequence."""
+        raise NotImplementedError(f"{self.name} must define embed(self, sequences)")
+
+    def distance(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The distance between each row of `u` and the same row of `v`."""
+        return paired(self.metric, u, v)
+
+    def estimate(self, distance: np.ndarray) -> np.ndarray | None:
+        """The method's own reading of its distance as edits, or None if it only ranks."""
+        return None
+
+    def state(self) -> dict[str, np.ndarray]:
+        """What `fit` found. By default, the arrays and numbers that it set on `self`."""
+        return {
+            key: np.asarray(value)
+            for key, value in vars(self).items()
+            if isinstance(value, np.ndarray | np.number | int | float)
+            and key not in self.parameter_types()
+        }
+
+    def load_state(self, state: dict[str, np.ndarray]) -> None:
+        vars(self).update({k: v if v.ndim else v.item() for k, v in state.items()})
+
+    def notes(self) -> str:
+        """Anything that a reader of the results should know about this fit."""
+        return ""
+
+    @classmethod
+    def parameter_types(cls) -> dict[str, Any]:
+        return {
+            key: hint
+            for key, hint in get_type_hints(cls, include_extras=True).items()
+            if get_origin(hint) is not ClassVar and key not in vars(Method)["__annotations__"]
+            if not key.startswith("_") and hasattr(cls, key)
+        }
+
+    def parameter_values(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in self.parameter_types()}
+
+    def __repr__(self) -> str:
+        return str(Selector(self.name, {k: str(v) for k, v in self.parameter_values().items()}))
+
+
+def implementation(cls: type[Method]) -> type[Method]:
+    """The class that does the work: `cls` itself, or the one it is a preset of."""
+    (parent, *others), own = cls.__bases__, vars(cls)
+    if others or parent is Method:
+        return cls
+    inherited = parent.parameter_types()  # type: ignore[attr-defined]
+    is_preset = cls.parameter_types() == inherited and all(
+        key == "name" or key in inherited or (key.startswith("__") and not callable(own[key]))
+        for key in own
+    )
+    return implementation(parent) if is_preset else cls

@@ -1,0 +1,29 @@
+"""The standard vector distances that a method may name as its `metric`."""
+
+import numpy as np
+
+from levbench.errors import unknown
+
+METRICS = ("l1", "l2", "sqeuclidean", "cosine", "hamming")
+
+
+def paired(metric: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """The distance between each row of `u` and the same row of `v`."""
+    if metric not in METRICS:
+        raise unknown("metric", metric, METRICS)
+    if metric == "hamming":
+        return np.count_nonzero(u != v, axis=1).astype(np.float32)
+    # Unsigned counts would wrap around if they were subtracted as they are.
+    real = np.result_type(u.dtype, np.float32)
+    u, v = u.astype(real, copy=False), v.astype(real, copy=False)
+    if metric == "cosine":
+        return paired("sqeuclidean", unit(u), unit(v)) / 2
+    gap = u - v
+    if metric == "l1":
+        return np.einsum("ij->i", np.abs(gap, out=gap))
+    squared = np.einsum("ij,ij->i", gap, gap)
+    return np.sqrt(squared) if metric == "l2" else squared
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
