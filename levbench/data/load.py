@@ -1,0 +1,147 @@
+"""The front door: a name or a path in, a prepared data set out, with a cache between.
+
+Whatever is slow to import is imported only where the cache misses.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import Annotated, get_type_hints
+
+from levbench.data import stored
+from levbench.data.dataset import Dataset
+from levbench.data.locate import locate
+from levbench.errors import UserError
+from levbench.files import cache_dir, write_atomically
+from levbench.selector import Selector, convert
+
+DATASETS = {
+    "fountain-sim": "Simulated Illumina reads with DNA Fountain's error rates (offline)",
+    "fountain": "Real Illumina reads of DNA Fountain, a seeded sample (2 GB download)",
+    "cnr": "Real nanopore reads, Microsoft's Clustered Nanopore Reads (32 MB download)",
+}
+FOUNTAIN_WIDTH = 160
+
+
+def load_dataset(
+    data: str | Path = "fountain-sim", references: str | Path | None = None
+) -> Dataset:
+    """A built-in data set, or the reads in a file or folder. An existing path wins over a name."""
+    path = Path(os.path.expanduser(data))  # noqa: PTH111 (pathlib raises on an unknown ~user)
+    if data and os.path.exists(path):  # noqa: PTH110 (pathlib raises on a very long selector)
+        return _load_local(path, Path(references).expanduser() if references else None)
+    if str(data).partition("[")[0].strip() not in DATASETS:
+        raise UserError(
+            f"no file, folder or data set is named {str(data)!r}: "
+            f"check the path, or choose from {', '.join(DATASETS)}"
+        )
+    selector = Selector.parse(str(data))
+    if references:
+        raise UserError(f"{selector.name} has its own references: leave out --references")
+    loaders = {"fountain-sim": _load_simulated, "fountain": _load_fountain, "cnr": _load_cnr}
+    return loaders[selector.name](selector)
+
+
+def _load_local(path: Path, given: Path | None) -> Dataset:
+    reads, references = locate(path, given)
+
+    def build() -> Dataset:
+        from levbench.data.local import read_clusters
+        from levbench.data.split import make_dataset
+
+        clusters, set_aside = read_clusters(reads, references)
+        origin = "Reads from local files, supplied by the user."
+        return make_dataset(clusters, name=str(reads), origin=origin, set_aside=set_aside)
+
+    name = Path(os.path.normpath(path.absolute())).name
+    return _cached(name, "local", filter(None, (reads, references)), build)
+
+
+def _load_simulated(selector: Selector) -> Dataset:
+    def build() -> Dataset:
+        from levbench.data.simulate import Simulation, simulate
+        from levbench.data.split import make_dataset
+
+        types = get_type_hints(Simulation, include_extras=True)
+        simulation = Simulation(**convert(selector.name, selector.params, types))
+        changes = ", ".join(f"{key}={value}" for key, value in sorted(selector.params.items()))
+        return make_dataset(
+            simulate(simulation),
+            name=str(selector),
+            simulated=True,
+            origin="Simulated reads, set to the figures of DNA Fountain (Erlich and Zielinski 2017)"
+            + (f" except for {changes}." if changes else "."),
+            width=FOUNTAIN_WIDTH if simulation.length == Simulation.length else None,
+        )
+
+    return _cached(str(selector), f"simulated {sorted(selector.params.items())}", [], build)
+
+
+def _load_fountain(selector: Selector) -> Dataset:
+    from pydantic import Field
+
+    from levbench.data.download import fetch_fountain
+
+    types = {"clusters": Annotated[int, Field(ge=10)], "seed": Annotated[int, Field(ge=0)]}
+    params = convert(selector.name, selector.params, types)
+    path = fetch_fountain()
+
+    def build() -> Dataset:
+        from levbench.data.local import sample_binned
+        from levbench.data.split import make_dataset
+
+        clusters, set_aside = sample_binned(path, **params)
+        origin = (
+            "A seeded sample of clusters from the Illumina reads of DNA Fountain (Erlich and "
+            "Zielinski 2017), as binned in Zenodo record 14296588 (CC BY 4.0)."
+        )
+        return make_dataset(
+            clusters, name=str(selector), origin=origin, width=FOUNTAIN_WIDTH, set_aside=set_aside
+        )
+
+    return _cached(str(selector), f"fountain {sorted(params.items())}", [path], build)
+
+
+def _load_cnr(selector: Selector) -> Dataset:
+    from levbench.data.download import fetch_cnr
+
+    convert(selector.name, selector.params, {})
+    origin = (
+        "The whole Clustered Nanopore Reads set (Srinivasavaradhan, Gopi, Pfister and Yekhanin "
+        "2021), labelled by its publishers' q-gram clustering."
+    )
+    return replace(_load_local(*fetch_cnr()), name=str(selector), origin=origin)
+
+
+def _cached(
+    name: str, recipe: str, inputs: Iterable[Path], build: Callable[[], Dataset]
+) -> Dataset:
+    here = Path(__file__).parent
+    key = sha256(recipe.encode())
+    for path in (*sorted(here.glob("*.py")), here.parent / "sequences.py", *inputs):
+        try:
+            with path.open("rb") as file:
+                key.update(file_digest(file, "sha256").digest())
+        except OSError as error:
+            raise UserError(f"{path}: {error.strerror}: give a readable file") from None
+    entry = cache_dir() / "data" / f"{key.hexdigest()[:32]}.safetensors"
+    try:
+        return replace(stored.read(entry), name=name)
+    except ValueError:
+        print(f"The cached copy of {name} is damaged, so it is prepared again.", file=sys.stderr)
+    except OSError:
+        pass
+    from rich.console import Console
+    from rich.text import Text
+
+    # A spinner leaves nothing behind, so bad input still gives a single line.
+    with Console(stderr=True).status(Text(f"Preparing {name}")):
+        dataset = replace(build(), name=name)
+    try:
+        write_atomically(entry, stored.dumps(dataset))
+    except OSError as error:
+        print(f"Cannot cache {name} in {entry.parent}: {error.strerror}.", file=sys.stderr)
+    return dataset
