@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+from traceback import extract_tb
 
 
 class UserError(ValueError):
@@ -22,4 +24,8 @@ def one_line(error: BaseException) -> str:
     """An exception as reports show it: short, and with files named but not located."""
     text = " ".join(str(error).split())
     text = re.sub(r"""(?<![\w.])/(?:[^/'"():,]+/)+""", "", text)[:300]
-    return text if isinstance(error, UserError) else f"{type(error).__name__}: {text}"
+    if isinstance(error, UserError):
+        return text
+    frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename.endswith(".py")]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {text}{place}"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
 from levbench import calibration
 from levbench.data.dataset import Clusters, Pairs
@@ -45,64 +45,73 @@ class Model:
         return np.where([x == y for x, y in zip(a, b, strict=True)], np.float32(0), edits)
 
     def dumps(self) -> bytes:
+        """A safetensors file: the method's state, the cuts, and a JSON header as bytes."""
         arrays = {f"state.{k}": np.array(v, order="C") for k, v in self.method.state().items()}
-        arrays["cuts"] = self.cuts
         header = {
             "format": FORMAT,
             "method": self.method.name,
             "params": self.method.parameter_values(),
             "about": self.about,
-            "checksum": _checksum(arrays),
         }
-        return save(arrays, {"levbench": json.dumps(header, default=str)})
+        return _pack(header, arrays | {"cuts": self.cuts})
 
 
 def load_model(
     path: str | Path, *, plugins: Iterable[str | Path] = (), device: str = "cpu"
 ) -> Model:
     """Open a file from `levbench fit`. It holds arrays and text only, never code."""
-    header, arrays = _read(Path(path))
-    try:
-        entry = Registry(plugins).find(header["method"])
-    except UserError as error:
-        raise UserError(f"{path} needs its method's plugin, by --plugin FILE: {error}") from None
-    return _revive(entry.load()(**header["params"]), header, arrays, device)
-
-
-def restore(blank: Method, path: Path, device: str) -> Model:
-    """Fill an unfitted method from a file that is known to be its own."""
-    return _revive(blank, *_read(path), device)
-
-
-def _revive(method: Method, header: dict, arrays: dict[str, np.ndarray], device: str) -> Model:
-    cuts = arrays.pop("cuts")
-    vars(method)["device"] = device
-    method.load_state({key.removeprefix("state."): value for key, value in arrays.items()})
-    return Model(method, cuts, header["about"])
-
-
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    if not path.is_file():
+    if not Path(path).is_file():
         raise UserError(f"no model at {path}: make one with `levbench fit`")
-    damaged = UserError(f"{path} is damaged or not a levbench model: make one with `levbench fit`")
+    content = Path(path).read_bytes()
+    header, _ = _unpack(content, str(path))
+    registry = Registry(plugins)
     try:
-        with safe_open(path, "np") as file:
-            header = json.loads(file.metadata()["levbench"])
-            arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-    except (SafetensorError, KeyError, TypeError, ValueError):
-        raise damaged from None
-    if header.get("format", 0) > FORMAT:
-        raise UserError(f"{path} comes from a newer levbench: upgrade to open it")
-    if header.get("checksum") != _checksum(arrays):
-        raise damaged
+        entry = registry.find(header["method"])
+    except UserError as error:
+        raise UserError(f"{path} needs its method's file, as --plugin FILE: {error}") from None
+    return restore(entry.load()(**header["params"]), content, device)
+
+
+def restore(blank: Method, content: bytes, device: str) -> Model:
+    """Fill an unfitted method from a file that is known to be its own."""
+    header, arrays = _unpack(content, "the model")
+    cuts = arrays.pop("cuts")
+    vars(blank)["device"] = device
+    blank.load_state({key.removeprefix("state."): value for key, value in arrays.items()})
+    return Model(blank, cuts, header["about"])
+
+
+def relabel(content: bytes, method: str, dataset: str) -> bytes:
+    """A cached model under the names that this user knows it by."""
+    header, arrays = _unpack(content, "the model")
+    return _pack(
+        header | {"method": method, "about": header["about"] | {"dataset": dataset}}, arrays
+    )
+
+
+def _pack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> bytes:
+    arrays = arrays | {"header": np.frombuffer(json.dumps(header, default=str).encode(), np.uint8)}
+    return save(arrays | {"checksum": _checksum(arrays)})
+
+
+def _unpack(content: bytes, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    try:
+        arrays = load(content)
+    except (SafetensorError, KeyError):
+        arrays = {}
+    if not np.array_equal(arrays.pop("checksum", []), _checksum(arrays)):
+        raise UserError(f"{name} is damaged or not a levbench model: make one with `levbench fit`")
+    header = json.loads(arrays.pop("header").tobytes())
+    if header["format"] > FORMAT:
+        raise UserError(f"{name} comes from a newer levbench: upgrade to open it")
     return header, arrays
 
 
-def _checksum(arrays: dict[str, np.ndarray]) -> str:
+def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
     digest = sha256()
     for key in sorted(arrays):
         digest.update(key.encode() + arrays[key].tobytes())
-    return digest.hexdigest()
+    return np.frombuffer(digest.digest(), np.uint8)
 
 
 # The harness calls a method through these, so that a broken promise is caught where it happens.

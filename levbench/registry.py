@@ -4,7 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -69,9 +69,8 @@ class Registry:
             raise UserError(f"two methods are named {name!r}, {both}: rename or remove one")
         return first
 
-    def create(self, text: str) -> tuple[Entry, Method]:
+    def create(self, selector: Selector) -> tuple[Entry, Method]:
         """The method that a selector names, not yet fitted."""
-        selector = Selector.parse(text)
         entry = self.find(selector.name)
         return entry, entry.load()(**selector.params)
 
@@ -98,12 +97,25 @@ def _is_method(value: object) -> bool:
     return isinstance(value, type) and issubclass(value, Method) and hasattr(value, "name")
 
 
+_helpers: set[str] = set()  # modules that the last plugin file found beside itself
+
+
 def _import_file(file: Path) -> ModuleType:
-    """Run the file as it is now, with the modules beside it importable."""
-    if str(file.parent) not in sys.path:
-        sys.path.append(str(file.parent))
-    name = f"levbench_plugin_{file.stem}"
+    """Run the file as a script would, with itself and its helpers read as they are now."""
+    while _helpers:
+        sys.modules.pop(_helpers.pop(), None)
+    folder = str(file.parent)
+    sys.path[:] = [folder, *(entry for entry in sys.path if entry != folder)]
+    invalidate_caches()
+    name = f"levbench_plugin_{file.stem.replace('.', '_')}"
     module = module_from_spec(spec_from_file_location(name, file))  # type: ignore[arg-type]
     sys.modules[name] = module
-    exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    # Cached bytecode would hide an edit that was made within the same second.
+    before, setting, sys.dont_write_bytecode = set(sys.modules), sys.dont_write_bytecode, True
+    try:
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    finally:
+        sys.dont_write_bytecode = setting
+        beside = {path.stem for path in file.parent.iterdir()} - {"levbench"}
+        _helpers.update(new for new in set(sys.modules) - before if new.split(".")[0] in beside)
     return module

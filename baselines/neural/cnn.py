@@ -18,6 +18,8 @@ from torch.nn import functional as F
 
 from levbench.sequences import ALPHABET, PAD
 
+from . import upload
+
 STAGES = 5
 _OUTSIDE = PAD + 1  # beyond either end of the padded read
 _SYMBOLS = _OUTSIDE + 1
@@ -74,10 +76,8 @@ class CNN(nn.Module):
 
     def forward(self, codes: np.ndarray) -> Tensor:
         first, second, *rest = (stage.kernel() for stage in self.stages)  # type: ignore[operator]
-        windows, index = (
-            torch.from_numpy(array).to(first.bias.device, non_blocking=True)
-            for array in _distinct_windows(codes, self.reach)
-        )
+        device = first.bias.device
+        windows, index = (upload(each, device) for each in _distinct_windows(codes, self.reach))
         # One row for each distinct window, and a row of zeros for the positions off either end.
         table = F.pad(self._first_stage(first, windows), (0, 0, 0, 1))
         taps = F.pad(second.taps, (0, 0, 0, 0, 1, 0)) + F.pad(second.taps, (0, 0, 0, 0, 0, 1))

@@ -6,13 +6,14 @@ from torch import Tensor, nn
 
 from levbench.sequences import ALPHABET
 
+from . import upload
 from .cnn import CNN
 
 
 def one_hot(codes: np.ndarray, like: Tensor) -> Tensor:
     """(read, position, letter), on the device and in the type of `like`. Padding is all zeros."""
-    on_device = torch.from_numpy(codes).to(like.device, non_blocking=True)
-    return (on_device[..., None] == torch.arange(len(ALPHABET), device=like.device)).to(like.dtype)
+    letters = torch.arange(len(ALPHABET), device=like.device)
+    return (upload(codes, like.device)[..., None] == letters).to(like.dtype)
 
 
 class Recurrent(nn.Module):
@@ -26,6 +27,19 @@ class Recurrent(nn.Module):
     def forward(self, codes: np.ndarray) -> Tensor:
         outputs, _ = self.gru(one_hot(codes, self.gru.weight_ih_l0).transpose(0, 1).contiguous())
         return outputs.transpose(0, 1).flatten(1)
+
+
+class Standardised(nn.Module):
+    """Batch norm with no affine part, then one learned scale."""
+
+    def __init__(self, dim: int, scale: float) -> None:
+        super().__init__()
+        self.norm = nn.BatchNorm1d(dim, eps=1e-9, affine=False)
+        self.start = scale
+        self.scale = nn.Parameter(torch.ones(()))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.norm(x) * (self.scale * self.start)
 
 
 class PaperNetwork(nn.Module):

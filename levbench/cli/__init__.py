@@ -1,0 +1,204 @@
+"""The command line. Each command imports what it needs, so that `--help` stays quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from levbench.errors import UserError
+
+app = typer.Typer(
+    help="Benchmark embeddings that stand in for Levenshtein distance on DNA-storage reads.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Budget = Annotated[str, Option(metavar="NAME", help="smoke, quick, full or paper.")]
+Data = Annotated[
+    str | None,
+    Option(metavar="NAME|PATH", help="A data set, file or folder. [default: fountain-sim]"),
+]
+References = Annotated[
+    Path | None, Option(metavar="FILE", help="References to assign unlabelled reads to.")
+]
+Plugins = Annotated[
+    list[Path] | None, Option(metavar="FILE.py", help="Register a file's methods. May be repeated.")
+]
+Device = Annotated[
+    str, Option(metavar="NAME", help="auto (CUDA if there is one), cpu, cuda or mps.")
+]
+Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Cores to keep busy. [default: all]")]
+Selector = Annotated[str, Argument(metavar="METHOD", help="name or name[key=value,...]")]
+Reads = Annotated[Path, Argument(help="FASTQ, FASTA or one read a line; may be compressed.")]
+
+
+@app.command()
+def run(
+    suite: Annotated[str, Option(metavar="NAME|FILE.toml", help="See `levbench list suites`.")],
+    budget: Budget = "quick",
+    method: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SELECTOR", help="Run this in place of the suite's methods. May be repeated."
+        ),
+    ] = None,
+    seeds: Annotated[int | None, Option(metavar="N", help="Run seeds 0 to N-1.")] = None,
+    data: Data = None,
+    references: References = None,
+    jobs: Jobs = None,
+    device: Device = "auto",
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Send the cells to this Dask scheduler.")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="Stop a cell that takes longer.")
+    ] = None,
+    plugin: Plugins = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="[default: results/SUITE/DATA-BUDGET]")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the plan and stop.")] = False,
+    force: Annotated[bool, Option("--force", help="Fit and measure again what is stored.")] = False,
+) -> None:
+    """Run a suite, or finish one that was stopped, and report it."""
+    given = dict(locals())
+    from levbench.report.text import terminal
+    from levbench.runs.options import Options
+    from levbench.runs.run import conduct
+
+    results, stopped = conduct(Options(**given))
+    if dry_run:
+        return
+    print(terminal(results), end="")
+    if isinstance(stopped, OSError):
+        _fail(f"{_describe(stopped)}. Finished cells are kept: mend that and run it again", 1)
+    raise typer.Exit(130 if stopped else 0 if results.succeeded else 1)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder made by `levbench run`.")],
+    format: Annotated[
+        str, Option(metavar="NAME", help="terminal, markdown, latex or csv.")
+    ] = "terminal",
+) -> None:
+    """Rebuild a folder's reports from its records, and print one."""
+    from levbench.errors import unknown
+    from levbench.report import text
+    from levbench.report.results import Results
+    from levbench.report.write import write_reports
+
+    formats = {each.__name__: each for each in (text.terminal, text.markdown, text.latex, text.csv)}
+    if format not in formats:
+        raise unknown("format", format, formats)
+    results = Results.load(folder)
+    print(formats[format](results), end="")
+    write_reports(results, folder)
+    raise typer.Exit(int(any(outcome.failure for outcome in results.outcomes)))
+
+
+@app.command("list")
+def list_(
+    what: Annotated[str | None, Argument(metavar="[methods|suites|datasets]")] = None,
+    plugin: Plugins = None,
+) -> None:
+    """Show the methods with their parameters and source, the suites and the data sets."""
+    from levbench.cli.listing import listing
+
+    print(listing(what, plugin or []))
+
+
+@app.command()
+def inspect(
+    data: Annotated[str, Argument(metavar="NAME|PATH")], references: References = None
+) -> None:
+    """Describe a data set: counts, lengths, distances, error rates and what was set aside."""
+    from levbench.cli.inspect import describe
+
+    print(describe(data, references))
+
+
+@app.command()
+def check(selector: Selector, plugin: Plugins = None) -> None:
+    """Test that a method keeps the contract."""
+    from levbench.check import check_method
+
+    problems = check_method(selector, plugin or [])
+    for name, problem in problems.items():
+        print(f"FAIL  {name}: {problem}" if problem else f"ok    {name}")
+    raise typer.Exit(int(any(problems.values())))
+
+
+@app.command()
+def fit(
+    selector: Selector,
+    out: Annotated[Path, Option(metavar="MODEL", help="Where to save the model.")],
+    data: Data = None,
+    references: References = None,
+    budget: Budget = "quick",
+    seed: Annotated[int, Option(min=0, metavar="N")] = 0,
+    device: Device = "auto",
+    plugin: Plugins = None,
+) -> None:
+    """Fit a method and save it, for `levbench embed` and `levbench.load_model`."""
+    from levbench.runs.export import fit_model
+    from levbench.runs.options import Options
+
+    _spare(out, data, references, *(plugin or []))
+    options = Options("", budget, [selector], data=data, references=references, device=device)
+    options.plugin = plugin or []
+    if reason := fit_model(options, seed, out):
+        _fail(f"{selector} failed: {reason}", 1)
+
+
+@app.command()
+def embed(
+    model: Annotated[Path, Argument(help="A file from `levbench fit`.")],
+    reads: Reads,
+    out: Annotated[Path, Option(metavar="FILE.npy", help="One row for each read, in input order.")],
+    device: Device = "auto",
+    plugin: Plugins = None,
+) -> None:
+    """Turn reads into vectors with a saved model."""
+    import numpy as np
+
+    from levbench.data.read import read_reads
+    from levbench.files import replacing
+    from levbench.model import load_model
+    from levbench.runs.machine import probe
+
+    _spare(out, model, reads)
+    fitted = load_model(model, plugins=plugin or [], device=probe(device).device)
+    with replacing(out) as file:
+        np.save(file, vectors := fitted.embed(read_reads(reads)[1]))
+    print(f"Saved {len(vectors):,} vectors of {vectors.shape[1]} numbers to {out}", file=sys.stderr)
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        _fail(_describe(error), 2)
+
+
+def _spare(out: Path, *inputs: str | Path | None) -> None:
+    """Refuse, before any work, an output that is a folder or one of the inputs."""
+    if out.is_dir():
+        raise UserError(f"{out} is a folder: give --out the name of a file")
+    if any(each and out.resolve() == Path(each).resolve() for each in inputs):
+        raise UserError(f"{out} is an input, and would be overwritten: give --out another name")
+
+
+def _describe(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"levbench: {' '.join(message.splitlines())}", file=sys.stderr)
+    sys.exit(status)

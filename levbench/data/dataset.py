@@ -56,7 +56,7 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.distance)
 
-    def head(self, count: int) -> "Pairs":
+    def head(self, count: int | None) -> "Pairs":
         return Pairs(*(column[:count] for column in vars(self).values()))
 
 

@@ -1,0 +1,47 @@
+"""A recurrent embedding into Euclidean space, after Zhang, Yuan and Indyk."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from .learned import Learned
+from .parameters import Count
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+    from .neural.batches import Batch
+
+
+class GruEuclidean(Learned):
+    """A one-way GRU with a linear read-out, trained by regression and triplets on plain L2."""
+
+    name = "gru-euclidean"
+    metric = "l2"
+
+    dim: Count = 120
+    loss: Literal["mse", "mae"] = "mae"
+    triplet: float = 0.1  # that term's weight
+
+    def build(self) -> nn.Module:
+        from torch import nn
+
+        from .neural.networks import Recurrent, Standardised
+
+        trunk = Recurrent(self.width, bidirectional=False, dropout=0)
+        read_out = nn.Linear(trunk.features, self.dim, bias=False)
+        return nn.Sequential(
+            trunk, read_out, Standardised(self.dim, self.far / (2 * self.dim) ** 0.5)
+        )
+
+    def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
+        from .neural.losses import LOSSES, euclidean_distances, triplet
+
+        edits = euclidean_distances(vectors, batch)
+        regression = LOSSES[self.loss](edits, batch.distance) @ batch.weight
+        return regression + self.triplet * triplet(edits, batch.distance, batch)
+
+    def estimate(self, distance: np.ndarray) -> np.ndarray:
+        return distance

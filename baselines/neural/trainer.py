@@ -1,0 +1,83 @@
+"""The one training loop that every learned method uses."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from levbench import Clusters, Training
+
+from .batches import Batch, grouped, paired
+from .optimiser import Optimiser
+
+Objective = Callable[[Tensor, Batch, float], Tensor]  # takes vectors, their batch, the share done
+
+_SETTLING_BATCHES = 16
+
+
+def warm_then_fall(share: float) -> float:
+    return min(share / 0.03, 1 - share)
+
+
+def step_down(share: float) -> float:
+    return 1 if share < 0.6 else 0.1 if share < 0.85 else 0.01
+
+
+@dataclass(frozen=True)
+class Recipe:
+    batches: Callable[[Clusters, np.random.Generator, int, str], Iterator[Batch]] = grouped
+    size: int = 192  # reads in a batch
+    calls: int = 1  # network calls that a batch is split over
+    adam_rate: float = 3e-3
+    muon_rate: float = 2e-3
+    pace: Callable[[float], float] = warm_then_fall
+    gain: float = 1
+    zero_biases: bool = True  # random ones drown the reads' signal before it reaches the head
+
+
+RECIPES = {
+    "levbench": Recipe(),
+    "published": Recipe(paired, 512, 2, 1e-3, 0, step_down, zero_biases=False),
+}
+
+
+def train(network: nn.Module, objective: Objective, training: Training, recipe: Recipe) -> None:
+    """Show the network at most `training.budget` reads, or two batches if that is more.
+
+    Nothing here reads a value back from the device, so a GPU's queue never drains.
+    """
+    rng = np.random.default_rng(training.seed)
+    batches = recipe.batches(training.train, rng, recipe.size, training.device)
+    norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm1d)]
+    total = max(training.budget // recipe.size, 2)
+    settling = min(_SETTLING_BATCHES, -(-total // 8)) if norms else 0
+
+    def forward(batch: Batch) -> Tensor:
+        parts = np.split(batch.reads.padded(training.width), recipe.calls)
+        return torch.cat([network(part) for part in parts])
+
+    for name, parameter in network.named_parameters():
+        if recipe.zero_biases and "bias" in name:
+            nn.init.zeros_(parameter)
+        elif parameter.ndim > 1:
+            parameter.data *= recipe.gain
+    network.to(training.device).train()
+    optimiser = Optimiser(network.parameters(), recipe.adam_rate, recipe.muon_rate)
+    for step, batch in enumerate(islice(batches, steps := total - settling)):
+        share = (step + 0.5) / steps
+        objective(forward(batch), batch, share).backward()
+        optimiser.step(recipe.pace(share))
+        training.progress(share)
+
+    # Running statistics lag far behind a short run, so take them afresh, with dropout off.
+    network.eval()
+    for norm in norms:
+        norm.reset_running_stats()
+        norm.train().momentum = None
+    with torch.no_grad():
+        for batch in islice(batches, settling):
+            forward(batch)
+    network.eval()

@@ -1,0 +1,3 @@
+from levbench.cli import main
+
+main()

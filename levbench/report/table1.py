@@ -1,0 +1,107 @@
+"""The paper's layout: networks by losses, with its published figures beside ours."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+
+import pandas as pd
+
+from levbench.report.blocks import Block, Table, amount, figure_of
+from levbench.report.intervals import winner
+from levbench.report.results import Results, Row
+
+NETWORKS = {
+    "cnn5": "CNN-5",
+    "cnn10": "CNN-10",
+    "cnn5w": "CNN-5-w",
+    "cnn10w": "CNN-10-w",
+    "gru": "GRU",
+}
+LOSSES = {"mse": "MSE", "mae": "MAE", "chi2": "REχ²", "pnll": "PNLL"}
+METRICS = {"ae_g": "AE_g", "ae_h": "AE_h"}
+
+Grid = dict[tuple[str, int, str], Row]  # by network, dimension and loss
+
+
+@cache
+def published() -> pd.DataFrame:
+    with (files("levbench_suites") / "published.csv").open() as file:
+        return pd.read_csv(file, comment="#").set_index(["net", "dim", "loss", "metric"])
+
+
+def published_esd(net: str) -> int:
+    return max(dim for name, dim, *_ in published().index if name == net)
+
+
+def grid_of(results: Results) -> Grid:
+    """The `siamese` rows that differ from the first only in network, dimension and loss."""
+    grid: Grid = {}
+    common = None
+    for row in results.rows:
+        rest = dict(row.cell.params)
+        if row.cell.implementation == "siamese" and isinstance(rest.get("dim"), int):
+            place = rest.pop("net"), rest.pop("dim"), rest.pop("loss")
+            common = common or rest
+            if rest == common:
+                grid.setdefault(place, row)
+    return grid
+
+
+def table1(results: Results) -> list[Block]:
+    grid = grid_of(results)
+    if not grid:
+        return []
+    networks = sorted({key[:2] for key in grid}, key=lambda k: (list(NETWORKS).index(k[0]), k[1]))
+    recipe = next(iter(grid.values())).cell.params["recipe"]
+
+    def measured(net: str, dim: int, metric: str) -> list[str]:
+        rows = [grid.get((net, dim, loss)) for loss in LOSSES]
+        best = winner(results, list(filter(None, rows)), metric)
+        return [
+            "* " * (row.cell.record == best) + figure_of(row, metric) if row else "" for row in rows
+        ]
+
+    def native(net: str, dim: int) -> list[list[str]]:
+        lines = []
+        for metric, name in METRICS.items():
+            lines.append([name, *measured(net, dim, metric)])
+            if (net, dim, "mse", metric) in published().index:
+                theirs = [published().loc[net, dim, loss, metric] for loss in LOSSES]
+                lines.append([f"{name} published", *(f"{m:.2f} ± {sd:.2f}" for m, sd in theirs)])
+        return lines
+
+    def calibrated(net: str, dim: int) -> list[list[str]]:
+        return [[name, *measured(net, dim, f"{metric}_cal")] for metric, name in METRICS.items()]
+
+    def cost(net: str, dim: int) -> list[list[str]]:
+        rows = [grid.get((net, dim, loss)) for loss in LOSSES]
+        return [
+            [name, *(amount(row.mean(metric)) if row else "" for row in rows)]
+            for metric, name in (("fit_s", "fit s"), ("embed_per_s", "reads/s"))
+        ] + [["seeds", *(str(len(row.seeds)) if row else "" for row in rows)]]
+
+    def layout(lines: Callable[[str, int], list[list[str]]], oracle: bool) -> list[list[str]]:
+        body = [
+            ["" if i else f"{NETWORKS[net]} ({dim})", *line]
+            for net, dim in networks
+            for i, line in enumerate(lines(net, dim))
+        ]
+        for i, (metric, name) in enumerate(METRICS.items() if oracle else ()):
+            body.append(
+                ["" if i else "oracle", name, *[f"{results.plan.data.oracle[metric]:.2f}"] * 4]
+            )
+        return body
+
+    header = ["network (dim)", "figure", *LOSSES.values()]
+    marks = "* marks a loss whose paired 95% interval excludes the runner-up in its row."
+    native_caption = (
+        f"Measured with the {recipe} recipe, as mean ± sd where there are several seeds. Lines marked "
+        "published are not measured here: they are from Wei et al. (arXiv 2312.07931), on their own "
+        f"pairs of real DNA Fountain reads. {marks} The class-median oracle is unranked."
+    )
+    cost_caption = "Fits run side by side. Embedding is timed with nothing else running."
+    return [
+        Table("Table 1: native error", header, layout(native, True), native_caption, 2),
+        Table("Table 1: calibrated error", header, layout(calibrated, True), marks, 2),
+        Table("Table 1: cost on one thread", header, layout(cost, False), cost_caption, 2),
+    ]

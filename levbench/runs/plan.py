@@ -1,0 +1,226 @@
+"""From a suite and its options to cells and jobs, without running anything."""
+
+import json
+import re
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from levbench import records
+from levbench.arrays import encode
+from levbench.data.dataset import Dataset
+from levbench.errors import UserError
+from levbench.method import implementation
+from levbench.registry import BrokenPlugin, Entry, Registry
+from levbench.runs.budgets import BUDGETS, Budget
+from levbench.runs.fitting import Terms, fit_key, identity, key_of
+from levbench.runs.launcher import Job
+from levbench.runs.machine import Machine
+from levbench.runs.options import Options
+from levbench.runs.sources import source_of
+from levbench.runs.suite import Suite
+from levbench.runs.worker import task_digest
+from levbench.selector import Selector
+from levbench.tasks import rivals
+from levbench.tasks.error import absolute_errors, oracle
+
+_SLOW_TO_IMPORT = ("numba", "torch")
+
+
+@dataclass(frozen=True)
+class Row:
+    """A method as chosen, before it has data or a seed."""
+
+    label: str
+    name: str
+    implementation: str = ""
+    identity: str = ""
+    entry: Entry | None = None
+    params: str = "{}"  # as JSON
+    written: tuple[tuple[str, str], ...] = ()
+    preload: tuple[str, ...] = ()
+    plugin_files: tuple[str, ...] = ()
+    broken: str = ""
+
+
+def choose_rows(suite: Suite, options: Options) -> tuple[list[Row], list[str]]:
+    """The rows to run, and the selectors left for a larger budget. Bad names end here."""
+    registry = Registry(options.plugin)
+    left_out = [] if options.method or options.budget != "quick" else suite.heavy
+    texts = list(options.method or (t for t in suite.methods + suite.heavy if t not in left_out))
+    selectors = [each for text in texts for each in Selector.parse(text).grid()]
+    if not options.method:
+        named = {selector.name for selector in selectors}
+        selectors += [Selector(e.name) for e in registry.from_files if e.name not in named]
+    if not selectors:
+        raise UserError("nothing to run: list methods in the suite, or give --method or --plugin")
+    selectors = [swept for each in selectors for swept in _sweep(registry, each, suite.sweep)]
+    return list({str(s): resolve(registry, s) for s in selectors}.values()), left_out
+
+
+def _sweep(registry: Registry, selector: Selector, sweep: list[str]) -> list[Selector]:
+    additions = [Selector.parse(f"{selector.name}[{text}]").params for text in sweep]
+    keys = {key for params in additions for key in params}
+    with suppress(BrokenPlugin):
+        free = registry.find(selector.name).load().parameter_types().keys() - selector.params.keys()
+        if keys and keys <= free:
+            grids = [Selector(selector.name, selector.params | params) for params in additions]
+            return [each for grid in grids for each in grid.grid()]
+    return [selector]
+
+
+def resolve(registry: Registry, selector: Selector) -> Row:
+    try:
+        entry, method = registry.create(selector)
+    except BrokenPlugin as error:
+        return Row(str(selector), selector.name, identity=str(selector), broken=str(error))
+    source = source_of(type(method).__module__)
+    return Row(
+        label=str(selector),
+        name=selector.name,
+        implementation=getattr(implementation(type(method)), "name", selector.name),
+        identity=identity(method),
+        entry=entry,
+        params=json.dumps(method.parameter_values(), default=str),
+        written=tuple(selector.params.items()),
+        preload=tuple(name for name in _SLOW_TO_IMPORT if name in source.libraries),
+        plugin_files=tuple(map(str, source.files.values())) if entry.file else (),
+    )
+
+
+def budget_of(suite: Suite, options: Options) -> Budget:
+    budget = BUDGETS[options.budget]
+    return budget._replace(
+        sequences=suite.sequences.get(options.budget, budget.sequences),
+        seeds=options.seeds or budget.seeds,
+    )
+
+
+def terms_of(dataset: Dataset, budget: Budget, machine: Machine, seed: int = 0) -> Terms:
+    return Terms(
+        dataset.digest, seed, budget.sequences, budget.subset, machine.device, machine.torch
+    )
+
+
+def job_for(row: Row, terms: Terms, task: str, timed_on: list[str] | None, digest: str) -> Job:
+    """A timing belongs to the hardware that it is taken on, and its key says so."""
+    fit = fit_key(row.identity, terms)
+    stem = re.sub(r"[^A-Za-z0-9]+", "-", row.implementation or row.name).strip("-")[:40] or "method"
+    return Job(
+        key=f"{'timings' if timed_on else 'records'}/{stem}-{key_of(fit, task, digest, timed_on)}",
+        label=row.label,
+        name=row.name,
+        task=task,
+        task_digest=digest,
+        terms=terms,
+        entry=row.entry,
+        params=dict(row.written),
+        fit_key=fit if row.entry else "",
+        preload=row.preload,
+        plugin_files=row.plugin_files,
+    )
+
+
+@dataclass
+class Work:
+    plan: records.Plan
+    fits: list[Job]  # may run side by side
+    timings: list[Job]  # run one at a time, afterwards
+    broken: dict[str, str]  # why a job cannot start, by key
+
+
+def make_plan(
+    name: str,
+    suite: Suite,
+    options: Options,
+    chosen: tuple[list[Row], list[str]],
+    dataset: Dataset,
+    machines: list[Machine],
+) -> Work:
+    (rows, left_out), budget = chosen, budget_of(suite, options)
+    hardware = sorted({machine.hardware for machine in machines})
+    jobs: dict[str, Job] = {}
+    broken = {}
+
+    def add(row: Row, seed: int, task: str, timed: bool) -> str:
+        terms = terms_of(dataset, budget, machines[0], seed)
+        job = job_for(row, terms, task, hardware if timed else None, digests[task])
+        job = replace(job, timeout=options.timeout, force=options.force and not timed)
+        if row.broken:
+            broken[job.key] = row.broken
+        return jobs.setdefault(job.key, job).key
+
+    digests = {task: task_digest(task) for task in {suite.task, suite.timing} - {"none"}}
+    cells = [
+        records.Cell(
+            method=row.label,
+            name=row.name,
+            implementation=row.implementation,
+            params=json.loads(row.params),
+            seed=seed,
+            record=add(row, seed, suite.task, timed=False),
+            timing=add(row, seed, suite.timing, timed=True) if suite.timing != "none" else "",
+        )
+        for seed in range(budget.seeds)
+        for row in rows
+    ]
+    for rival in rivals(suite.timing):
+        timing = add(Row(rival, rival, identity=rival), 0, suite.timing, timed=True)
+        cells.append(records.Cell(method=rival, name=rival, seed=0, timing=timing))
+
+    data, arrays = _describe(dataset, budget.subset)
+    plan = records.Plan(
+        suite=name,
+        title=suite.title or name,
+        sections=suite.sections,
+        command=_command(options, dataset),
+        budget=options.budget,
+        sequences=budget.sequences,
+        seeds=budget.seeds,
+        device=machines[0].device,
+        hardware=hardware,
+        data=data,
+        cells=cells,
+        left_out=left_out,
+        arrays=arrays,
+    )
+    timings = [job for key, job in jobs.items() if key.startswith("timings/")]
+    return Work(plan, [job for job in jobs.values() if job not in timings], timings, broken)
+
+
+def _describe(dataset: Dataset, subset: int | None) -> tuple[records.Data, dict[str, str]]:
+    validation, test = dataset.validation_pairs.head(subset), dataset.test_pairs.head(subset)
+    splits = {"train": dataset.train, "validation": dataset.validation, "test": dataset.test}
+    answers, cluster = oracle(validation, test), dataset.test.labels
+    data = records.Data(
+        name=dataset.name,
+        simulated=dataset.simulated,
+        origin=dataset.origin,
+        digest=dataset.digest,
+        clusters={name: len(split) for name, split in splits.items()},
+        sequences=sum(len(split.sequences) for split in splits.values()),
+        set_aside=dataset.set_aside,
+        validation_pairs=len(validation),
+        test_pairs=len(test),
+        oracle=absolute_errors(answers, test),
+    )
+    arrays = {
+        "distance": test.distance,
+        "homologous": test.homologous,
+        "left_cluster": cluster[test.left],
+        "right_cluster": cluster[test.right],
+        "oracle": answers,
+    }
+    return data, {name: encode(array) for name, array in arrays.items()}
+
+
+def _command(options: Options, dataset: Dataset) -> str:
+    """The command that gives these results, with files named but not located."""
+    words = ["levbench", "run", "--suite", Path(options.suite).name, "--budget", options.budget]
+    words += ["--data", dataset.name]
+    words += ["--references", Path(options.references).name] if options.references else []
+    words += ["--seeds", str(options.seeds)] if options.seeds else []
+    words += [word for file in options.plugin for word in ("--plugin", Path(file).name)]
+    words += [word for selector in options.method for word in ("--method", selector)]
+    return shlex.join(words)

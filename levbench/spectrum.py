@@ -1,0 +1,62 @@
+"""The eigenvalue spectrum of an embedding, and the rule that reads the ESD from it."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+DIMENSIONS = range(40, 201, 20)  # the paper's grid
+CONTROL_SHARE = 0.25  # of the budget, for the fit that shows whether the rank still moves
+
+_ALIVE = 0.1  # of the plateau
+_SHOULDER = 0.4
+_WIDEST_FALL = 0.15  # of the rank
+_CLIFF = 10
+_DRIFT = 0.05
+
+
+class Verdict(NamedTuple):
+    answer: Literal["dimension", "no sharp drop", "not converged"]
+    rank: int  # the ESD, if the answer is a dimension
+    control_rank: int | None
+    effective_rank: float
+
+
+def spectrum(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """Sorted eigenvalues of cov(u - v) over unrelated pairs, scaled to a mean of 1.
+
+    For the paper's unit-variance elements that is half the covariance, as its plots show it.
+    """
+    values = np.linalg.eigvalsh(np.atleast_2d(np.cov((u.astype(float) - v).T)))[::-1].clip(0)
+    return values / max(values.mean(), np.finfo(float).tiny)
+
+
+def effective_rank(values: np.ndarray) -> float:
+    """The number of equal eigenvalues that would have the same entropy."""
+    shares = values[values > 0] / values.sum()
+    return float(np.exp(-shares @ np.log(shares)))
+
+
+def read_rank(values: np.ndarray) -> tuple[int, bool]:
+    """How many eigenvalues count, and whether they end in a sharp drop."""
+    held = np.cumsum(values)
+    plateau = values[np.searchsorted(held, held[-1] / 2)]  # where half the variance is reached
+    # A single tenfold step, with little variance after it, settles the matter.
+    steps = values[:-1] >= _CLIFF * values[1:]
+    cliffs = np.flatnonzero(steps & (values[:-1] > plateau / 100) & (held[:-1] > 0.8 * held[-1]))
+    if len(cliffs):
+        return int(cliffs[0]) + 1, True
+    rank = int((values > _ALIVE * plateau).sum())
+    falling = rank - (values > _SHOULDER * plateau).sum()
+    return rank, bool(rank < len(values) and falling <= _WIDEST_FALL * rank)
+
+
+def find_esd(values: np.ndarray, control: np.ndarray | None) -> Verdict:
+    """Read the widest embedding's spectrum, given that of the same fit trained for less.
+
+    Too little training looks just like a low ESD, so a rank that still moves is no answer.
+    """
+    (rank, sharp), effective = read_rank(values), effective_rank(values)
+    earlier = None if control is None else read_rank(control)[0]
+    if earlier is None or abs(rank - earlier) > _DRIFT * rank:
+        return Verdict("not converged", rank, earlier, effective)
+    return Verdict("dimension" if sharp else "no sharp drop", rank, earlier, effective)
