@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,8 +22,7 @@ class GruEuclidean(Learned):
     metric = "l2"
 
     dim: Count = 120
-    loss: Literal["mse", "mae"] = "mae"
-    triplet: float = 0.1  # that term's weight
+    triplet: float = 1.0  # that term's weight
 
     def build(self) -> nn.Module:
         from torch import nn
@@ -37,10 +36,10 @@ class GruEuclidean(Learned):
         )
 
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
-        from .neural.losses import LOSSES, euclidean_distances, triplet
+        from .neural.losses import euclidean_distances, triplet
 
         edits = euclidean_distances(vectors, batch)
-        regression = LOSSES[self.loss](edits, batch.distance) @ batch.weight
+        regression = (edits - batch.distance).square() @ batch.weight
         return regression + self.triplet * triplet(edits, batch.distance, batch)
 
     def estimate(self, distance: np.ndarray) -> np.ndarray:

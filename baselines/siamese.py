@@ -47,9 +47,8 @@ class Siamese(Learned):
     def build(self) -> nn.Module:
         from .neural.networks import PaperNetwork
 
-        network = PaperNetwork(self.net, self.width, self.size)
-        network.scale.data.fill_((self.far / (2 * self.size)) ** 0.5)  # the paper's equation 6
-        return network
+        scale = (self.far / (2 * self.size)) ** 0.5  # the paper's equation 6
+        return PaperNetwork(self.net, self.width, self.size, scale)
 
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
         from .neural.losses import LOSSES, squared_distances

@@ -8,7 +8,7 @@ DIMENSIONS = range(40, 201, 20)  # the paper's grid
 CONTROL_SHARE = 0.25  # of the budget, for the fit that shows whether the rank still moves
 
 _ALIVE = 0.1  # of the plateau
-_SHOULDER = 0.4
+_SHOULDER = 0.3
 _WIDEST_FALL = 0.15  # of the rank
 _CLIFF = 10
 _DRIFT = 0.05

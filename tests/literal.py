@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 
 class Literal(nn.Module):
-    def __init__(self, net, width, dim):
+    def __init__(self, net, width, dim, scale=1):
         super().__init__()
         channels, layers, inputs = (256 if net.endswith("w") else 64), [], 5
         for _ in range(5):
@@ -19,21 +19,23 @@ class Literal(nn.Module):
             nn.Linear(channels * width // 32, 4 * dim),
             nn.ReLU(),
             nn.Linear(4 * dim, dim),
-            nn.BatchNorm1d(dim, eps=1e-9, affine=False),
         )
+        self.norm = nn.BatchNorm1d(dim, eps=1e-9, affine=False)
+        self.start = scale
         self.scale = nn.Parameter(torch.ones(()))
 
     def forward(self, codes):
         x = F.one_hot(torch.from_numpy(codes).long(), 6)[..., :5].to(self.scale.dtype)
         features = self.trunk(x.transpose(1, 2))
-        return self.head(features.transpose(1, 2).flatten(1)) * self.scale
+        return self.norm(self.head(features.transpose(1, 2).flatten(1))) * (self.scale * self.start)
 
     @torch.no_grad()
     def copy(self, fused):
         """Take the weights of one of our networks."""
         for mine, theirs in self.paired_with(fused):
             mine.copy_(as_literal(theirs, mine))
-        self.head.load_state_dict(fused.head.state_dict())
+        self.norm.load_state_dict(fused.head[-1].norm.state_dict())
+        self.start = fused.head[-1].start
         return self
 
     def paired_with(self, fused):
@@ -43,7 +45,7 @@ class Literal(nn.Module):
         theirs = [w for s in stages for w in s.weights] + [b for s in stages for b in s.biases]
         return zip(
             [*mine, *self.head.parameters(), self.scale],
-            [*theirs, *fused.head.parameters(), fused.scale],
+            [*theirs, *fused.head.parameters()],
             strict=True,
         )
 

@@ -59,7 +59,7 @@ class Stage(nn.Module):
         pairs = [(i, j) for i in range(3) for j in range(3)]
         taps = [sum(products[3 * i + j] for i, j in pairs if i + j == tap) for tap in range(5)]
         carried = self.biases[0] @ outer
-        # The inner convolution's output is padded with zeros, so take back what it would give there.
+        # The inner convolution's output is padded with zeros: take back what it would give there.
         ends = ((-products[3 * 2 + 0], -carried[0]), (-products[3 * 0 + 2], -carried[2]))
         return Kernel(torch.stack(taps), self.biases[1] + 2 * carried.sum(0), ends)  # type: ignore[arg-type]
 

@@ -36,14 +36,14 @@ class Standardised(nn.Module):
         super().__init__()
         self.norm = nn.BatchNorm1d(dim, eps=1e-9, affine=False)
         self.start = scale
-        self.scale = nn.Parameter(torch.ones(()))
+        self.scale = nn.Parameter(torch.ones(()))  # of the start, so one rate suits any size
 
     def forward(self, x: Tensor) -> Tensor:
         return self.norm(x) * (self.scale * self.start)
 
 
 class PaperNetwork(nn.Module):
-    def __init__(self, net: str, width: int, dim: int) -> None:
+    def __init__(self, net: str, width: int, dim: int, scale: float = 1) -> None:
         super().__init__()
         self.trunk: CNN | Recurrent
         if net == "gru":
@@ -54,9 +54,8 @@ class PaperNetwork(nn.Module):
             nn.Linear(self.trunk.features, 4 * dim),
             nn.ReLU(inplace=True),
             nn.Linear(4 * dim, dim),
-            nn.BatchNorm1d(dim, eps=1e-9, affine=False),
+            Standardised(dim, scale),
         )
-        self.scale = nn.Parameter(torch.ones(()))
 
     def forward(self, codes: np.ndarray) -> Tensor:
-        return self.head(self.trunk(codes)) * self.scale
+        return self.head(self.trunk(codes))

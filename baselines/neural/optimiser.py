@@ -10,11 +10,12 @@ from math import ceil
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 _BETAS = 0.9, 0.999
-_BLOCK_ROWS = 160
+_BLOCK_ROWS = 240
 _QUINTIC = 3.4445, -4.775, 2.0315  # Newton-Schulz coefficients of Jordan et al. (2024)
-_ITERATIONS = 4
+_ITERATIONS = 5
 
 
 class Optimiser:
@@ -36,7 +37,7 @@ class Optimiser:
             mean.lerp_(grad, 1 - first)
             if self._muon_rate and parameter.ndim > 1:
                 update = orthogonalise(grad.lerp(mean, first).flatten(1))
-                parameter.sub_(update.view(parameter.shape), alpha=pace * self._muon_rate)
+                parameter.sub_(update.reshape(parameter.shape), alpha=pace * self._muon_rate)
             else:
                 square.mul_(second).addcmul_(grad, grad, value=1 - second)
                 size = (square / (1 - second**self._steps)).sqrt_().add_(1e-8)
@@ -51,8 +52,8 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     Blocks cost a fraction of the whole. The iteration runs on the small Gram matrix alone.
     """
     rows = len(matrix)
-    count = next(n for n in range(ceil(rows / _BLOCK_ROWS), rows + 1) if rows % n == 0)
-    blocks = matrix.reshape(count, rows // count, -1)
+    count = ceil(rows / _BLOCK_ROWS)
+    blocks = pad(matrix, (0, 0, 0, -rows % count)).unflatten(0, (count, -1))
     if tall := blocks.shape[1] > blocks.shape[2]:
         blocks = blocks.mT
     blocks = blocks / blocks.norm(dim=(1, 2), keepdim=True).clamp_min(1e-20)
@@ -66,4 +67,4 @@ def orthogonalise(matrix: Tensor) -> Tensor:
         steps.append(torch.baddbmm(gram, gram, gram, beta=b, alpha=c))
         steps[-1].diagonal(dim1=1, dim2=2).add_(a)
     blocks = (reduce(torch.matmul, reversed(steps)) * (blocks.shape[2] / bound).sqrt()) @ blocks
-    return (blocks.mT if tall else blocks).reshape(matrix.shape)
+    return (blocks.mT if tall else blocks).flatten(0, 1)[:rows]

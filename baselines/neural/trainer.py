@@ -29,18 +29,19 @@ def step_down(share: float) -> float:
 @dataclass(frozen=True)
 class Recipe:
     batches: Callable[[Clusters, np.random.Generator, int, str], Iterator[Batch]] = grouped
-    size: int = 192  # reads in a batch
+    size: int = 256  # reads in a batch
     calls: int = 1  # network calls that a batch is split over
-    adam_rate: float = 3e-3
-    muon_rate: float = 2e-3
+    adam_rate: float = 5e-4
+    muon_rate: float = 6e-3  # at 0, Adam takes the matrices too
     pace: Callable[[float], float] = warm_then_fall
-    gain: float = 1
-    zero_biases: bool = True  # random ones drown the reads' signal before it reaches the head
+    # Torch's own start lets the biases drown the reads' signal before it reaches the head.
+    bias_gain: float = 0
+    weight_gain: float = 2
 
 
 RECIPES = {
     "levbench": Recipe(),
-    "published": Recipe(paired, 512, 2, 1e-3, 0, step_down, zero_biases=False),
+    "published": Recipe(paired, 512, 2, 1e-3, 0, step_down, bias_gain=1, weight_gain=1),
 }
 
 
@@ -60,10 +61,10 @@ def train(network: nn.Module, objective: Objective, training: Training, recipe: 
         return torch.cat([network(part) for part in parts])
 
     for name, parameter in network.named_parameters():
-        if recipe.zero_biases and "bias" in name:
-            nn.init.zeros_(parameter)
+        if "bias" in name:
+            parameter.data *= recipe.bias_gain
         elif parameter.ndim > 1:
-            parameter.data *= recipe.gain
+            parameter.data *= recipe.weight_gain
     network.to(training.device).train()
     optimiser = Optimiser(network.parameters(), recipe.adam_rate, recipe.muon_rate)
     for step, batch in enumerate(islice(batches, steps := total - settling)):

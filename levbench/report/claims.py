@@ -86,12 +86,12 @@ def claims(results: Results) -> list[Block]:
     ]
     recipe = next(iter(grid.values())).cell.params["recipe"]
     caption = (
-        f"On {results.plan.data.name}, with the {recipe} recipe and the {results.plan.budget} budget. Each "
-        "claim is a set of differences in native error (AE_h unless stated) that the paper expects to be "
-        "below zero. The one least favourable to it is shown, with its paired 95% interval. A claim is "
-        "reproduced if all are below zero, and not reproduced if any is above. A verdict needs "
-        f"{SEEDS} seeds and {SEQUENCES:,} training sequences, and levelling off also a converged rank. "
-        "The ESD here is the published one."
+        f"On {results.plan.data.name}, with the {recipe} recipe and the {results.plan.budget} "
+        "budget. Each claim is a set of differences in native error (AE_h unless stated) that the "
+        "paper expects to be below zero. The one least favourable to it is shown, with its paired "
+        "95% interval. A claim is reproduced if all are below zero, and not reproduced if any is "
+        f"above. A verdict needs {SEEDS} seeds and {SEQUENCES:,} training sequences, and "
+        "levelling off also a converged rank. The ESD here is the published one."
     )
     header = ["claim and evidence", "verdict", "95% interval"]
     return [Table("The paper's claims", header, body, caption, 2)]

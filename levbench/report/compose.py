@@ -48,8 +48,9 @@ def _setting(results: Results) -> list[Note]:
         f"{data.sequences:,} sequences in {sum(data.clusters.values()):,} clusters, with "
         f"{data.validation_pairs:,} validation and {data.test_pairs:,} test pairs. "
         f"Set aside: {aside or 'nothing'}.",
-        f"Budget: {plan.budget}, {plan.sequences:,} training sequences for each learned cell. {seeds} "
-        f"Hardware: {' and '.join(plan.hardware)}; device {plan.device}; one thread a cell.",
+        f"Budget: {plan.budget}, {plan.sequences:,} training sequences for each learned cell. "
+        f"{seeds} Hardware: {' and '.join(plan.hardware)}; device {plan.device}; one thread a "
+        "cell.",
     ]
     return [Note(text) for text in texts]
 

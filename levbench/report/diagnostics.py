@@ -42,8 +42,9 @@ def _normality(rows: list[Row]) -> list[Block]:
     body = [[r.label, figure_of(r, "skewness"), figure_of(r, "excess_kurtosis")] for r in rows]
     header = ["method", "|skewness|", "excess kurtosis"]
     caption = (
-        "The first four elements of the embedding over unrelated test sequences. The paper's theory "
-        "takes each to be normal, so the steps should follow the dotted curve (its figure 12)."
+        "The first four elements of the embedding over unrelated test sequences. The paper's "
+        "theory takes each to be normal, so the steps should follow the dotted curve (its figure "
+        "12)."
     )
     return [
         Table(
@@ -82,9 +83,10 @@ def _variance(results: Results, rows: list[Row]) -> Table:
             gap = stats.kstest(found, law.cdf).statistic
             body.append(["" if i else row.label, str(d), *(f"{x:.2f}" for x in (*figures, gap))])
     caption = (
-        "Native estimates of test pairs at true distance d. The paper predicts a variance of 2dM/n "
-        "(equation 11), for n dimensions and unrelated reads M apart, so a ratio of 1. KS is the largest "
-        "gap between the measured distribution function and the χ² of equation 10; 0 is a perfect fit."
+        "Native estimates of test pairs at true distance d. The paper predicts a variance of "
+        "2dM/n (equation 11), for n dimensions and unrelated reads M apart, so a ratio of 1. KS "
+        "is the largest gap between the measured distribution function and the χ² of equation 10; "
+        "0 is a perfect fit."
     )
     header = ["method", "d", "mean", "variance", "2dM/n", "ratio", "KS"]
     return Table("Variance of the estimate", header, body, caption)
@@ -128,10 +130,10 @@ def _sequence_means(row: Row) -> Figure:
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
 
     caption = (
-        f"For {row.label}: each sequence's mean estimate over random edits of it, which are substitutions, "
-        "insertions and deletions in equal shares. Dotted lines mark the truth. A sequence that the method "
-        "always misjudges would lie far from its peak (the paper's figure 11). The right panel is a "
-        "separate fit on short sequences."
+        f"For {row.label}: each sequence's mean estimate over random edits of it, which are "
+        "substitutions, insertions and deletions in equal shares. Dotted lines mark the truth. A "
+        "sequence that the method always misjudges would lie far from its peak (the paper's "
+        "figure 11). The right panel is a separate fit on short sequences."
     )
     return Figure("Are some sequences always misjudged?", draw, caption, 3.6)
 
@@ -154,8 +156,8 @@ def _single_edits(rows: list[Row], main: Row) -> list[Block]:
         for row in rows
     ]
     pattern = (
-        "The pattern of the paper's table 2 is an insertion or deletion in the first two places of a "
-        "sequence with a run of four or more. The paper finds its worst pairs there."
+        "The pattern of the paper's table 2 is an insertion or deletion in the first two places "
+        "of a sequence with a run of four or more. The paper finds its worst pairs there."
     )
     return [
         Table(

@@ -134,8 +134,8 @@ def _table(sweep: Sweep) -> Table:
     ]
     header = ["dimension", "rank", "effective rank", "AE_g", "AE_h", "cal. AE_h"]
     caption = (
-        "The rank counts eigenvalues before the drop, or above a tenth of the plateau. The effective "
-        "rank is the number of equal eigenvalues with the same entropy."
+        "The rank counts eigenvalues before the drop, or above a tenth of the plateau. The "
+        "effective rank is the number of equal eigenvalues with the same entropy."
     )
     return Table(f"{sweep.label} by dimension", header, body, caption)
 
@@ -179,8 +179,9 @@ def _errors(sweep: Sweep) -> Figure:
         axes.legend()
 
     caption = (
-        f"{'Native' if native else 'Calibrated'} mean absolute error on test pairs; lower is better. Bars "
-        "are one sd, where there are several seeds. The paper expects no gain past the ESD."
+        f"{'Native' if native else 'Calibrated'} mean absolute error on test pairs; lower is "
+        "better. Bars are one sd, where there are several seeds. The paper expects no gain past "
+        "the ESD."
     )
     return Figure(f"{sweep.label}: error against dimension", draw, caption, 3.4)
 

@@ -13,8 +13,8 @@ ORACLE = "class-median oracle"
 _MOST_LINES = 14
 _FEWEST_PAIRS = 10  # at one true distance, for a point on a curve
 _CALIBRATED = (
-    "Calibrated errors follow one monotone map for each method, fitted on validation pairs. Rows are "
-    "ranked by calibrated AE_h, and * marks a winner whose paired 95% interval excludes the "
+    "Calibrated errors follow one monotone map for each method, fitted on validation pairs. Rows "
+    "are ranked by calibrated AE_h, and * marks a winner whose paired 95% interval excludes the "
     "runner-up. The oracle is unranked: it is told only whether a pair is homologous."
 )
 

@@ -95,9 +95,9 @@ def table1(results: Results) -> list[Block]:
     header = ["network (dim)", "figure", *LOSSES.values()]
     marks = "* marks a loss whose paired 95% interval excludes the runner-up in its row."
     native_caption = (
-        f"Measured with the {recipe} recipe, as mean ± sd where there are several seeds. Lines marked "
-        "published are not measured here: they are from Wei et al. (arXiv 2312.07931), on their own "
-        f"pairs of real DNA Fountain reads. {marks} The class-median oracle is unranked."
+        f"Measured with the {recipe} recipe, as mean ± sd where there are several seeds. Lines "
+        "marked published are not measured here: they are from Wei et al. (arXiv 2312.07931), on "
+        f"their own pairs of real DNA Fountain reads. {marks} The class-median oracle is unranked."
     )
     cost_caption = "Fits run side by side. Embedding is timed with nothing else running."
     return [

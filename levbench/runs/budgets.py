@@ -11,7 +11,7 @@ class Budget(NamedTuple):
 
 BUDGETS = {
     "smoke": Budget(600, subset=300),
-    "quick": Budget(200_000),
+    "quick": Budget(150_000),
     "full": Budget(400_000),
     "paper": Budget(3_000_000, seeds=5),
 }

@@ -18,7 +18,7 @@ from levbench.runs.fitting import Terms
 THREADS = 1  # for every cell, so that its result does not depend on --jobs
 
 _THREAD_LIMITS = ("OMP_NUM", "MKL_NUM", "OPENBLAS_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
-_ENVIRONMENT = {f"{limit}_THREADS": str(THREADS) for limit in _THREAD_LIMITS} | {
+ENVIRONMENT = {f"{limit}_THREADS": str(THREADS) for limit in _THREAD_LIMITS} | {
     "PYTHONHASHSEED": "0",
     # glibc would hand each step's large arrays back to the system, and fault them in again.
     "MALLOC_MMAP_THRESHOLD_": str(2**30),
@@ -85,7 +85,7 @@ class Launcher:
                 [sys.executable, "-P", "-m", "levbench.runs.worker"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=os.environ | _ENVIRONMENT,
+                env=os.environ | ENVIRONMENT,
                 start_new_session=True,
             )
         worker, unread = self._worker, b""

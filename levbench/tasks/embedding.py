@@ -30,8 +30,8 @@ def rate(name: str, work: Callable[[int], object], most: int, repeats: int) -> M
     """
     count = min(64, most)
     work(count)
-    while count < most and (took := seconds(lambda: work(count))) < _LONG_ENOUGH:
+    while count < most and (took := seconds(work, count)) < _LONG_ENOUGH:
         count = min(most, int(count * np.clip(1.5 * _LONG_ENOUGH / took, 1.5, 16)))
-    rates = [count / seconds(lambda: work(count)) for _ in range(repeats)]
+    rates = [count / seconds(work, count) for _ in range(repeats)]
     median = float(np.median(rates))
     return Measurement({name: median, f"{name}_spread": float(np.ptp(rates)) / median})

@@ -29,7 +29,7 @@ class Measurement:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
 
 
-def seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[..., object], *arguments: object) -> float:
     start = perf_counter()
-    work()
+    work(*arguments)
     return perf_counter() - start

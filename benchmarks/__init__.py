@@ -1,0 +1,1 @@
+"""Benchmarks: `tracked` for asv, and scripts that measure ratios side by side."""

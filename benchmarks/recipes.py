@@ -1,0 +1,41 @@
+"""Candidate recipes on validation pairs, for all four losses: `python -m benchmarks.recipes`.
+
+The score is the geometric mean of the eight native errors, so that no loss weighs more than another.
+"""
+
+from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from levbench_baselines.neural.batches import grouped
+from levbench_baselines.neural.losses import LOSSES
+from levbench_baselines.neural.trainer import RECIPES
+from levbench_baselines.siamese import Siamese
+from tabulate import tabulate
+
+from benchmarks.ratios import fitted, validation_errors
+from levbench import load_dataset
+
+SEQUENCES = 100_000
+OURS = RECIPES["levbench"]
+CANDIDATES = {
+    "levbench": OURS,
+    "with equal class weights": replace(OURS, batches=partial(grouped, near=0.5)),
+    "with half the Muon rate": replace(OURS, muon_rate=OURS.muon_rate / 2),
+    "with twice the Muon rate": replace(OURS, muon_rate=OURS.muon_rate * 2),
+    "with Adam at 3e-3 alone": replace(OURS, adam_rate=3e-3, muon_rate=0),
+    "published": RECIPES["published"],
+}
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    data, lines = load_dataset(), []
+    for name, recipe in CANDIDATES.items():
+        with patch.dict(RECIPES, levbench=recipe):
+            models = (fitted(Siamese(loss=loss), data, SEQUENCES) for loss in LOSSES)
+            errors = [validation_errors(model.method, data) for model in models]
+        score = np.exp(np.log(errors).mean())
+        lines.append([name, *(f"{g:.2f} / {h:.3f}" for g, h in errors), f"{score:.3f}"])
+    print(tabulate(lines, ["recipe (AE_g / AE_h)", *LOSSES, "score"], "pipe"))

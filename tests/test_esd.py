@@ -1,0 +1,120 @@
+from random import Random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from levbench_baselines import esd
+from rapidfuzz.distance import Levenshtein
+
+from levbench import Method
+from levbench.report import text
+from levbench.spectrum import effective_rank, find_esd, spectrum
+from levbench.tasks.diagnostics import edited, has_pattern
+from tests.made import made
+
+
+def planted(scales, dim, noise=0.0, seed=0):
+    """The spectrum of an embedding with these standard deviations along hidden axes."""
+    rng = np.random.default_rng(seed)
+    axes = np.linalg.qr(rng.normal(size=(dim, dim)))[0][: len(scales)]
+    vectors = (rng.normal(size=(2, 4000, len(scales))) * scales) @ axes
+    return spectrum(*vectors + noise * rng.normal(size=vectors.shape))
+
+
+@pytest.mark.parametrize("rank", [1, 7, 66, 120, 179])
+@pytest.mark.parametrize("noise", [0, 0.05, 0.2])
+@pytest.mark.parametrize("slope", [1, 0.7])
+def test_a_planted_rank_is_found_exactly(rank, noise, slope):
+    values, control = (
+        planted(np.linspace(1, slope, rank), 180, noise / (1 + 9 * (rank < 10)), s) for s in (0, 1)
+    )
+    assert find_esd(values, control)[:2] == ("dimension", rank)
+
+
+@pytest.mark.parametrize(
+    "variances",
+    [np.exp(-np.arange(160) / tau) for tau in (3, 15, 60)]
+    + [1 / np.arange(1, 161), np.linspace(1, 0.001, 160), np.ones(160)],
+)
+def test_a_smooth_decay_has_no_sharp_drop(variances):
+    values = planted(variances**0.5, 160)
+    assert find_esd(values, values).answer == "no sharp drop"
+
+
+def test_a_rank_that_still_grows_or_is_unchecked_is_not_converged():
+    values = planted(np.ones(83), 120)
+    assert find_esd(values, planted(np.ones(66), 120))[:3] == ("not converged", 83, 66)
+    assert find_esd(values, None).answer == "not converged"
+
+
+def test_unit_variance_elements_have_eigenvalues_near_one():
+    values = planted(np.ones(20), 20)
+    assert values == pytest.approx(1, abs=0.2) and effective_rank(values) == pytest.approx(20, 0.01)
+
+
+def test_a_report_without_an_esd_gives_the_effective_rank_and_a_command():
+    spectra = {
+        "siamese[dim=200]": np.arange(200) < 90,
+        "siamese[dim=200,share=0.25]": np.arange(200) < 70,
+    }
+    shown = " ".join(
+        text.terminal(made(dict.fromkeys(spectra, 1), spectra=spectra, sections=["esd"])).split()
+    )
+    assert "not converged" in shown and "effective rank 90" in shown
+    assert "levbench run --suite esd --data data --budget paper" in shown
+
+
+class Planted(Method):
+    name = "planted"
+
+    def embed(self, sequences):
+        rng = np.random.default_rng(0)
+        return np.pad(
+            rng.normal(size=(len(sequences), self.rank)), ((0, 0), (0, self.dim - self.rank))
+        )
+
+    def distance(self, u, v):
+        return np.full(len(u), 50 + abs(self.dim - 80))
+
+
+@pytest.mark.parametrize(
+    ("early_rank", "dims", "chosen", "note"),
+    [(50, [200, 200, 60], 60, "The ESD is 50"), (30, [200, 200, 40, 60, 80], 80, "not converged")],
+)
+def test_the_search_takes_few_trainings(tiny, early_rank, dims, chosen, note):
+    asked = []
+
+    def fit(dim, share):
+        asked.append(dim)
+        method = Planted()
+        method.dim, method.rank = dim, min(dim, 50 if share == 1 else early_rank)
+        return method
+
+    training = SimpleNamespace(validation=tiny.validation, validation_pairs=tiny.validation_pairs)
+    method, said = esd.search(fit, training, 1.0)
+    assert asked == dims and method.dim == chosen and note in said
+
+
+def test_dim_esd_reuses_the_sweeps_fits_and_says_what_it_chose(bench):
+    assert set(bench.run(suite="esd").status) == {"ok"}
+    models = {path: path.stat().st_mtime_ns for path in bench.folder.glob("cache/models/*")}
+    table = bench.run("cnn-pnll[dim=esd]")
+    assert (
+        f"so it uses {table.dimensions[0]:.0f} dimensions" in (bench.out / "report.md").read_text()
+    )
+    assert len(models) == 10 and len(list(bench.folder.glob("cache/models/*"))) == 11
+    assert all(path.stat().st_mtime_ns == time for path, time in models.items())
+
+
+def test_diagnostics_runs_and_draws_each_figure(bench):
+    assert bench.run("siamese[dim=8]", suite="diagnostics").status.tolist() == ["ok"]
+    assert (bench.out / "report.html").read_text().count("<img") == 3
+    assert "2dM/n" in (bench.out / "report.md").read_text()
+
+
+def test_edits_and_the_homopolymer_pattern():
+    rng = Random(0)
+    for d in [1, 2, 3] * 20:
+        assert Levenshtein.distance("ACGTTTA", edited("ACGTTTA", d, 8, rng)) == d
+    assert has_pattern("GATTTTC", "ATTTTC") and has_pattern("AGGGGGG", "ACGGGGGG")
+    assert not has_pattern("GATTTTC", "GATTTT") and not has_pattern("GATCTTC", "ATCTTC")

@@ -1,0 +1,143 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from levbench_baselines.neural import batches
+from levbench_baselines.neural.losses import LOSSES, squared_distances, triplet
+from levbench_baselines.neural.networks import PaperNetwork
+from levbench_baselines.neural.optimiser import Optimiser, orthogonalise
+from levbench_baselines.siamese import Siamese
+from rapidfuzz.distance import Levenshtein
+
+from levbench import Clusters, Sequences, Training, UserError
+from tests.literal import Literal, as_literal
+
+
+@pytest.mark.parametrize("net", ["cnn5", "cnn10", "cnn5w", "cnn10w"])
+@pytest.mark.parametrize(("width", "reads"), [(32, 5), (96, 3), (160, 7)])
+def test_fused_network_has_the_outputs_and_gradients_of_the_literal_stack(net, width, reads):
+    torch.manual_seed(width)
+    fused = PaperNetwork(net, width, 6).double()
+    literal = Literal(net, width, 6).double().copy(fused)
+    codes = np.random.default_rng(width).integers(6, size=(reads, width), dtype=np.uint8)
+    weights = torch.randn(reads, 6).double()
+    ours, theirs = fused(codes), literal(codes)
+    (ours * weights).sum().backward()
+    (theirs * weights).sum().backward()
+    torch.testing.assert_close(ours, theirs)
+    for expected, found in literal.paired_with(fused):
+        torch.testing.assert_close(
+            as_literal(found.grad, expected), expected.grad, rtol=1e-6, atol=1e-6
+        )
+
+
+def test_a_batch_of_many_chunks_equals_the_literal_stack_in_float32():
+    torch.manual_seed(0)
+    fused = PaperNetwork("cnn10", 64, 8).eval()
+    codes = np.random.default_rng(0).integers(6, size=(600, 64), dtype=np.uint8)
+    torch.testing.assert_close(fused(codes), Literal("cnn10", 64, 8).copy(fused).eval()(codes))
+
+
+@pytest.mark.parametrize(("loss", "shift"), [("mse", 0), ("mae", 0), ("pnll", 0), ("chi2", -2)])
+@pytest.mark.parametrize("d", [3, 10, 81])
+def test_each_loss_is_least_where_the_paper_says(loss, shift, d):
+    e = torch.arange(1, 10_000).double() / 100
+    assert e[LOSSES[loss](e, torch.tensor(d)).argmin()] == pytest.approx(d + shift)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_losses_stay_finite_at_an_estimate_of_zero(loss):
+    e = torch.zeros(3, requires_grad=True)
+    value = LOSSES[loss](e, torch.tensor([1.0, 2, 80])).sum()
+    value.backward()
+    assert value.isfinite() and e.grad.isfinite().all()
+
+
+@pytest.mark.parametrize("kind", [batches.grouped, batches.paired])
+def test_batches_carry_exact_labels(tiny, kind):
+    batch = next(kind(tiny.train, np.random.default_rng(0), 64, "cpu"))
+    reads, pairs = batch.reads.tolist(), zip(batch.left, batch.right, strict=True)
+    assert batch.distance.tolist() == [Levenshtein.distance(reads[i], reads[j]) for i, j in pairs]
+    assert batch.distance.min() > 0 and len(reads) <= 64
+    assert batch.weight.sum() == pytest.approx(1)
+    vectors = torch.randn(len(reads), 5)
+    direct = (vectors[batch.left] - vectors[batch.right]).square().sum(1)
+    torch.testing.assert_close(squared_distances(vectors, batch), direct, atol=1e-4, rtol=1e-4)
+
+
+def test_grouped_batches_draw_pairs_as_the_protocol_does():
+    members = ["AAAA"] * 4 + ["AAAC", "GGAA"]  # 4 pairs at distance 1, 4 at 2 and 1 at 3
+    clusters = Clusters(Sequences.of(members * 500), np.arange(0, 3001, 6), False)
+    stream, weight = batches.grouped(clusters, np.random.default_rng(0), 120, "cpu"), Counter()
+    for _ in range(100):
+        weight.update(next(stream).distance[:60].tolist())
+    shares = [weight[d] / weight.total() for d in (1, 2, 3)]
+    assert shares == pytest.approx([4 / 9, 4 / 9, 1 / 9], abs=0.02)
+
+
+def test_clusters_of_copies_cannot_be_trained_on():
+    clusters = Clusters(Sequences.of(["AC", "AC", "GT"]), np.array([0, 2, 3]), False)
+    with pytest.raises(UserError, match="two different sequences"):
+        next(batches.grouped(clusters, np.random.default_rng(0), 8, "cpu"))
+
+
+def test_triplet_term_is_the_shortfall_from_the_true_gap():
+    left, truth = torch.tensor([0, 0]), torch.tensor([1.0, 10])
+    batch = batches.Batch(None, left, left + 1, truth, torch.ones(2))
+    assert triplet(torch.tensor([2.0, 6]), truth, batch) == 5
+    assert triplet(torch.tensor([2.0, 20]), truth, batch) == 0
+
+
+def test_our_adam_is_torchs():
+    torch.manual_seed(0)
+    ours = torch.randn(4, 3, requires_grad=True)
+    theirs = ours.detach().clone().requires_grad_()
+    mine, reference = Optimiser([ours], 1e-2), torch.optim.Adam([theirs], 1e-2)
+    for _ in range(5):
+        ours.grad = torch.randn(4, 3)
+        theirs.grad = ours.grad.clone()
+        mine.step(1)
+        reference.step()
+    torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("shape", [(20, 50), (60, 15), (1, 9)])
+def test_orthogonalise_nearly_gives_the_polar_factor(shape):
+    torch.manual_seed(0)
+    matrix = torch.randn(shape)
+    u, _, v = torch.linalg.svd(matrix, full_matrices=False)
+    core = u.T @ orthogonalise(matrix) @ v.T / max(shape) ** 0.5
+    assert core.diagonal().min() > 0.6 and core.diagonal().max() < 1.3
+    assert (core - core.diagonal().diag()).abs().max() < 1e-2
+
+
+def training_on(data, budget, device="cpu"):
+    pairs = data.validation_pairs
+    return Training(data.train, data.validation, pairs, data.width, 0, budget, device, float, None)
+
+
+@pytest.mark.parametrize("recipe", ["levbench", "published"])
+def test_training_keeps_within_its_budget(tiny, monkeypatch, recipe):
+    seen, forward = [], PaperNetwork.forward
+    monkeypatch.setattr(
+        PaperNetwork, "forward", lambda self, x: seen.append(len(x)) or forward(self, x)
+    )
+    Siamese(dim=8, recipe=recipe).fit(training_on(tiny, 2100))
+    assert 1500 < sum(seen) <= 2100
+
+
+def test_a_short_training_learns(tiny):
+    method, pairs, reads = Siamese(dim=40), tiny.test_pairs, tiny.test.sequences
+    method.fit(training_on(tiny, 10_000))
+    estimate = method.distance(method.embed(reads[pairs.left]), method.embed(reads[pairs.right]))
+    assert np.abs(estimate - pairs.distance)[pairs.homologous].mean() < 3
+    assert estimate[~pairs.homologous].mean() == pytest.approx(81, rel=0.25)
+
+
+@pytest.mark.parametrize("net", ["cnn5", "cnn10"])
+def test_training_never_reads_back_from_the_device(tiny, net):
+    """The meta device holds no values, so any step that waited for one would raise."""
+    method = Siamese(net=net, dim=8)
+    method.fit(training_on(tiny, 800, "meta"))
+    assert all(parameter.is_meta for parameter in method.network.parameters())

@@ -1,0 +1,107 @@
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from levbench import UserError
+from levbench.check import check_method
+from levbench.registry import Registry
+from tests.conftest import TINY
+
+TUTORIAL = (Path(__file__).parents[1] / "docs" / "plugins.md").read_text()
+
+
+def snippets(language):
+    return re.findall(rf"```{language}\n(.*?)```", TUTORIAL, re.DOTALL)
+
+
+def test_the_tutorials_files_and_commands_work(bench, cli):
+    first, second = snippets("python")
+    bench.write("dimers.py", first)
+    check, run = (shlex.split(line)[1:] for line in snippets("sh")[0].splitlines())
+    assert cli(*check)[0] == 0
+    status, shown, _ = cli(*run, "--data", TINY)
+    assert status == 0 and "dimers[gap=2]" in shown
+    assert not any(check_method("weighted", [bench.write("weighted.py", second)]).values())
+    suite = bench.write("gaps.toml", snippets("toml")[1])
+    status, _, said = cli(
+        "run", "--suite", suite, "--plugin", "dimers.py", "--data", TINY, "--dry-run"
+    )
+    assert status == 0 and "4 cells" in said
+
+
+def test_the_tutorials_package_arrives_by_its_entry_point(bench, monkeypatch):
+    bench.write("package/dimers.py", snippets("python")[0])
+    bench.write("package/pyproject.toml", snippets("toml")[0])
+    site = bench.folder / "site-packages"
+    install = "-m pip install -q --no-index --no-deps --no-build-isolation ./package --target"
+    subprocess.run([sys.executable, *install.split(), site], check=True)
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    assert bench.run("dimers[gap=2]", plugin=[]).status.tolist() == ["ok"]
+
+    (site / "dimers.py").write_text("import no_such_library")
+    monkeypatch.delitem(sys.modules, "dimers")
+    table = bench.run("dimers", "counts")
+    assert table.status.tolist() == ["failed", "ok"] and "no_such_library" in table.reason[0]
+
+
+@pytest.mark.parametrize("entry", Registry(), ids=lambda entry: entry.name)
+def test_every_built_in_method_keeps_the_contract(entry):
+    problems = check_method(entry.name)
+    assert len(problems) == 6 and not any(problems.values()), problems
+
+
+@pytest.mark.parametrize(
+    ("heading", "body"),
+    [
+        ("shapes", "def embed(self, s): return super().embed(s)[1:]"),
+        ("finite", "def embed(self, s): return super().embed(s) * np.nan"),
+        ("symmetric", "def distance(self, u, v): return (u - v).clip(0)[:, 0]"),
+        ("seed", "def fit(self, t): self.weights = np.random.default_rng().random(4)"),
+        ("batch", "def embed(self, s): return super().embed(s) / len(s)"),
+        ("order", "def embed(self, s): return super().embed(sorted(s))"),
+        ("takes N", "def embed(self, s): return super().embed(s) / [[r.count('A')] for r in s]"),
+        ("saving", "def state(self): return {'weights': np.ones(4)}"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_check_catches_each_breach(bench, heading, body):
+    bench.extend(f"\nclass Bad(Counts):\n    name = 'bad'\n    {body}\n")
+    problems = check_method("bad", [bench.plugin])
+    assert [problem for name, problem in problems.items() if heading in name and problem]
+
+
+def test_a_file_that_fails_to_import_breaks_only_itself(bench, cli):
+    broken = bench.write("broken.py", "def (:")
+    table = bench.run(plugin=[bench.plugin, broken])
+    assert table[["method", "status"]].to_numpy().tolist() == [
+        ["counts", "ok"],
+        ["broken", "failed"],
+    ]
+    assert "SyntaxError" in table.reason[1]
+    status, shown, _ = cli("list", "methods", "--plugin", broken)
+    assert status == 0 and "BROKEN" in shown and "cgk" in shown
+
+
+def test_two_plugins_with_one_name_are_an_error_that_names_both(bench):
+    twin = bench.write("twin.py", bench.plugin.read_text())
+    with pytest.raises(UserError, match=r"plugin\.py and .*twin\.py"):
+        bench.run(plugin=[bench.plugin, twin])
+
+
+def test_each_plugin_gets_the_helper_beside_it(bench):
+    plugins = []
+    for name, k in ("left", 1), ("right", 2):
+        bench.write(f"{name}/helper.py", f"K_{name} = {k}")
+        text = (
+            bench.plugin.read_text().replace('"counts"', f'"{name}"').replace("int = 1", "int = K")
+        )
+        plugins.append(
+            bench.write(f"{name}/plugin.py", f"from helper import K_{name} as K\n{text}")
+        )
+    bench.run(plugin=plugins)
+    assert bench.fits() == ["left 1 0", "right 2 0"]
