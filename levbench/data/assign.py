@@ -10,12 +10,11 @@ from numba import njit
 from rapidfuzz.distance.Levenshtein import distance
 
 from levbench.data.clean import Cluster
+from levbench.data.reasons import NO_REFERENCE, TWO_REFERENCES
 from levbench.data.strands import canonical, flip
 from levbench.sequences import N, Sequences
 
 MAX_ERROR = 0.25  # of the reference's length
-NO_REFERENCE = "no reference within 25% of its length"
-TWO_REFERENCES = "equally near to two references"
 
 _K = 12
 _CANDIDATES = 8

@@ -7,13 +7,13 @@ from itertools import chain, pairwise
 import numpy as np
 
 from levbench.data.dataset import Clusters
+from levbench.data.reasons import IN_TWO_CLUSTERS, OFF_LENGTH
 from levbench.data.strands import canonical, flip, turned_to, turned_together
 from levbench.errors import UserError
 from levbench.sequences import Sequences, offsets_of
 
 MAX_MEDIAN_LENGTH = 2000
 LENGTH_TOLERANCE = 0.25
-IN_TWO_CLUSTERS = "found in two clusters"
 
 Cluster = tuple[str, list[str]]  # the reference, or "" where none is known, and the reads
 
@@ -52,12 +52,11 @@ def clean(
     lengths = np.fromiter((len(read) for _, reads in clusters for read in reads), np.int64)
     median = median_length(lengths, name)
     low, high = (1 - LENGTH_TOLERANCE) * median, (1 + LENGTH_TOLERANCE) * median
-    off_length = f"more than {LENGTH_TOLERANCE:.0%} from the median length"
     set_aside: Counter[str] = Counter()
 
     def fault(sequence: str) -> str | None:
         if not low <= len(sequence) <= high:
-            return off_length
+            return OFF_LENGTH
         return f"longer than {width} nt" if width and len(sequence) > width else None
 
     turned: list[Cluster] = []

@@ -1,0 +1,105 @@
+"""The text of `levbench inspect`."""
+
+from pathlib import Path
+from textwrap import fill
+
+import numpy as np
+from tabulate import tabulate
+
+from levbench.data.dataset import Dataset
+from levbench.data.load import load_dataset
+from levbench.data.profile import FAR_OFF, Profile, profile
+from levbench.data.reasons import NO_REFERENCE, NOT_SAMPLED, TWO_REFERENCES
+
+_WIDTH = 100
+_BAR = 50
+_BINS = (*range(11), 15, 20, 30, 50)  # where each row of the histogram starts
+
+
+def describe(data: str | Path, references: str | Path | None = None) -> str:
+    dataset = load_dataset(data, references)
+    errors = profile([dataset.train, dataset.validation, dataset.test])
+    kind = "simulated" if dataset.simulated else "real"
+    anchor = "the reference" if dataset.train.has_references else "the cluster's most central read"
+    sections = [
+        fill(f"{dataset.name} ({kind}). {dataset.origin}", _WIDTH),
+        _counts(dataset),
+        _reads(dataset),
+        _set_aside(dataset),
+        f"Distance from each kept read to {anchor}\n{_histogram(errors.distances)}",
+        _errors(errors),
+    ]
+    return "\n\n".join(sections)
+
+
+def _table(rows: list[list[str]], headers: list[str]) -> str:
+    align = ["left"] + ["right"] * (len(headers) - 1)
+    return tabulate(rows, headers, disable_numparse=True, colalign=align)
+
+
+def _counts(dataset: Dataset) -> str:
+    counts = {
+        name: np.array([len(part), len(part.sequences) - part.has_references * len(part), pairs])
+        for name, part, pairs in (
+            ("train", dataset.train, 0),
+            ("validation", dataset.validation, len(dataset.validation_pairs)),
+            ("test", dataset.test, len(dataset.test_pairs)),
+        )
+    }
+    counts["all"] = np.sum(list(counts.values()), axis=0)
+    rows = [[name, *(f"{n:,}" if n else "" for n in row)] for name, row in counts.items()]
+    return _table(rows, ["split", "clusters", "reads", "pairs"])
+
+
+def _reads(dataset: Dataset) -> str:
+    parts = dataset.train, dataset.validation, dataset.test
+    known = dataset.train.has_references
+    lengths = np.concatenate(
+        [np.delete(part.sequences.lengths, part.offsets[:-1] if known else []) for part in parts]
+    )
+    sizes = np.concatenate([part.sizes - known for part in parts])
+    rows = [
+        [name, f"{values.min():,}", f"{np.median(values):,g}", f"{values.max():,}"]
+        for name, values in (("read length (nt)", lengths), ("reads in a cluster", sizes))
+    ]
+    text = _table(rows, ["", "least", "median", "most"])
+    text += f"\n\nNetworks take inputs of {dataset.width} nt."
+    if known:
+        lost = dataset.set_aside
+        total = len(lengths) + sum(lost.values()) - lost.get(NOT_SAMPLED, 0)
+        found = total - lost.get(NO_REFERENCE, 0) - lost.get(TWO_REFERENCES, 0)
+        text += f"\n{found:,} of {total:,} reads ({found / total:.2%}) found a reference."
+    return text
+
+
+def _set_aside(dataset: Dataset) -> str:
+    rows = [[reason, f"{count:,}"] for reason, count in dataset.set_aside.items()]
+    return _table(rows, ["set aside", "reads"]) if rows else "No read was set aside."
+
+
+def _histogram(distances: np.ndarray) -> str:
+    bounds = [low for low in _BINS if low <= distances.max()] + [distances.max() + 1]
+    counts = np.histogram(distances, bounds)[0]
+    rows = [
+        [
+            f"{low}" if high == low + 1 else f"{low}-{high - 1}",
+            f"{count:,}",
+            f"{count / len(distances):.1%}",
+            "#" * round(_BAR * count / counts.max()),
+        ]
+        for low, high, count in zip(bounds, bounds[1:], counts, strict=False)
+    ]
+    align = ["left", "right", "right", "left"]
+    return tabulate(rows, ["distance", "reads", "share", ""], disable_numparse=True, colalign=align)
+
+
+def _errors(errors: Profile) -> str:
+    rows = [
+        ["mean distance", f"{errors.distances.mean():.2f}"],
+        ["variance of the distance", f"{errors.distances.var():.2f}"],
+        ["substitutions per base", f"{errors.substitution:.3%}"],
+        ["insertions per base", f"{errors.insertion:.3%}"],
+        ["deletions per base", f"{errors.deletion:.3%}"],
+        [f"reads {FAR_OFF} nt or more off in length", f"{errors.far_off:.2%}"],
+    ]
+    return _table(rows, ["errors", ""])
