@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from levbench.data.assign import assign
 from levbench.data.clean import unpack
 from levbench.data.read import read_reads
 from levbench.data.simulate import Simulation, simulate
@@ -45,6 +46,7 @@ def measure(label: str, *arguments: str | Path) -> float:
 def check_assignment(lcrc: Path, scratch: Path) -> None:
     """Nine more copies of each read, each with a base redrawn, so that few are repeats."""
     reads, rng = read_reads(lcrc / "reads.fastq.gz")[1], np.random.default_rng(0)
+    assign(reads[:1], reads[:1])  # compiles its loops
     times = []
     with (scratch / "reads.fastq").open("w") as file:
         for copy in range(1, 11):

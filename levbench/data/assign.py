@@ -75,7 +75,7 @@ def _kmers(codes: np.ndarray, k: int) -> np.ndarray:
     forward = backward = run = count = 0
     for code in codes:
         run = 0 if code == N else run + 1
-        base = np.int64(code) & 3
+        base = int(code & 3)
         forward = (forward << 2 | base) & ((1 << 2 * k) - 1)
         backward = backward >> 2 | (3 - base) << 2 * (k - 1)
         if run >= k:

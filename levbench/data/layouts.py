@@ -127,30 +127,29 @@ def read_table(path: Path) -> list[Cluster]:
         raise error_at(path, 1, problem)
     delimiter, *wanted = columns
     groups: dict[str, list[Line]] = {}
-    number = 0
-
-    def texts() -> Iterator[str]:
-        nonlocal number
-        for number, text in rest:  # noqa: B007 (a quoted cell can span lines)
-            yield text
-
-    try:
-        for row in csv.reader(texts(), delimiter=delimiter, skipinitialspace=True):
-            sequence, name = (row[at].strip() if at < len(row) else "" for at in wanted)
-            if sequence and not name:
-                raise error_at(path, number, "this row has no cluster: name one or remove the row")
-            if sequence:
-                groups.setdefault(name, []).append((number, sequence))
-    except csv.Error as error:
-        raise error_at(path, number, f"{error}: close the open quote or remove the row") from None
+    for number, text in rest:
+        row = _cells(text, delimiter)
+        # Line by line, since a stray quote would otherwise swallow the rows below it.
+        if row[-1].endswith("\n"):
+            raise error_at(path, number, "a quote is still open where the line ends: close it")
+        sequence, name = (row[at].strip() if at < len(row) else "" for at in wanted)
+        if sequence and not name:
+            raise error_at(path, number, "this row has no cluster: name one or remove the row")
+        if sequence:
+            groups.setdefault(name, []).append((number, sequence))
     return [("", spelled(path, found)) for found in groups.values()]
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    if '"' not in line or len(line) > csv.field_size_limit():
+        return line.rstrip("\n").split(delimiter)
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
 def _columns(header: str) -> tuple[str, int, int] | None:
     """The delimiter, the sequence column and the cluster column, if this line is the header."""
     for delimiter in _DELIMITERS:
-        cells = next(csv.reader([header[:10_000]], delimiter=delimiter, skipinitialspace=True))
-        names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+        names = [re.sub(r"[\W_]", "", cell.lower()) for cell in _cells(header, delimiter)]
         sequence = [names.index(name) for name in _SEQUENCE_COLUMNS if name in names]
         cluster = [names.index(name) for name in _CLUSTER_COLUMNS if name in names]
         if sequence and cluster:

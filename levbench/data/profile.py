@@ -36,11 +36,11 @@ def profile(parts: Sequence[Clusters]) -> Profile:
                 reads.remove(reference)
             bases += len(reference) * len(reads)
             for read in reads:
-                found = Levenshtein.editops(reference, read).as_list() if read != reference else []
+                found = Levenshtein.editops(reference, read)
                 distances.append(len(found))
                 far_off += abs(len(read) - len(reference)) >= FAR_OFF
-                for kind, _, _ in found:
-                    edits[kind] += 1
+                for edit in found:
+                    edits[edit.tag] += 1
     rates = (edits[kind] / max(bases, 1) for kind in ("replace", "insert", "delete"))
     return Profile(np.array(distances), far_off / max(len(distances), 1), *rates)
 
