@@ -36,9 +36,9 @@ class GruEuclidean(Learned):
         )
 
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
-        from .neural.losses import euclidean_distances, triplet
+        from .neural.losses import distances, triplet
 
-        edits = euclidean_distances(vectors, batch)
+        edits = distances(self.metric, vectors, batch)
         regression = (edits - batch.distance).square() @ batch.weight
         return regression + self.triplet * triplet(edits, batch.distance, batch)
 

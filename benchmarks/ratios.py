@@ -84,9 +84,8 @@ def networks(data: Dataset) -> Iterator[Line]:
 
         recipe, adam = method.training_recipe(), torch.optim.Adam(plain.parameters(), fused=True)
         muon = Optimiser(method.network.parameters(), recipe.adam_rate, recipe.muon_rate)
-        ours = best_rate(
-            partial(step, method.network.train(), lambda: muon.step(0.1)), (recipe.size,)
-        )  # noqa: B023
+        our_step = partial(step, method.network.train(), partial(muon.step, 0.1))
+        ours = best_rate(our_step, (recipe.size,))
         plain_step = partial(step, plain.train(), lambda: (adam.step(), adam.zero_grad()))  # noqa: B023
         yield rates(f"training step, {net}", ours, best_rate(plain_step, (32, 64, 128, 256)))
 

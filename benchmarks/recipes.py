@@ -1,6 +1,6 @@
 """Candidate recipes on validation pairs, for all four losses: `python -m benchmarks.recipes`.
 
-The score is the geometric mean of the eight native errors, so that no loss weighs more than another.
+The score is the geometric mean of the eight native errors, so that every loss weighs the same.
 """
 
 from dataclasses import replace

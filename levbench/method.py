@@ -85,7 +85,8 @@ class Method:
         return {
             key: hint
             for key, hint in get_type_hints(cls, include_extras=True).items()
-            if get_origin(hint) is not ClassVar and key not in vars(Method)["__annotations__"]
+            if ClassVar not in (hint, get_origin(hint))
+            and key not in vars(Method)["__annotations__"]
             if not key.startswith("_") and hasattr(cls, key)
         }
 

@@ -1,4 +1,4 @@
-"""The paper's layer stack as it is written: the reference for tests, and the rival in benchmarks."""
+"""The paper's layer stack as written: the reference in tests, and the rival in benchmarks."""
 
 import torch
 from torch import nn

@@ -3,11 +3,11 @@ import os
 import subprocess
 import sys
 
-import pandas as pd
 import psutil
 import pytest
 from distributed import Client
 
+from levbench.report.results import Results
 from tests.conftest import STALLING, errors_of, is_running, spawn, wait_until
 
 
@@ -55,7 +55,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_table(bench, scheduler):
     _, said = run.communicate(timeout=120)
     assert run.returncode == 0, said
     assert list(bench.folder.glob("[ot][nw][eo]/plugins/*/helper.py"))
-    remote = pd.read_csv(bench.out / "results.csv", float_precision="round_trip")
+    remote = Results.load(bench.out).table()
     assert len(bench.fits()) == 4  # each timing was sent its model
     assert errors_of(remote) == errors_of(bench.run(*methods, force=True))
 

@@ -96,7 +96,7 @@ def test_the_search_takes_few_trainings(tiny, early_rank, dims, chosen, note):
 
 
 def test_dim_esd_reuses_the_sweeps_fits_and_says_what_it_chose(bench):
-    assert set(bench.run(suite="esd").status) == {"ok"}
+    assert set(bench.run(suite="esd", plugin=[]).status) == {"ok"}
     models = {path: path.stat().st_mtime_ns for path in bench.folder.glob("cache/models/*")}
     table = bench.run("cnn-pnll[dim=esd]")
     assert (

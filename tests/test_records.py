@@ -69,7 +69,7 @@ def test_presets_share_a_fit_and_suites_share_the_cache(bench):
     table = bench.run("twos", "counts[k=2]")
     assert table.method.tolist() == ["twos", "counts[k=2]"] and table.ae_h[0] == table.ae_h[1]
     again = bench.run("twos", out=bench.folder / "other")
-    assert bench.fits() == ["counts 2 0"] and again.ae_h[0] == table.ae_h[0]
+    assert bench.fits() == ["twos 2 0"] and again.ae_h[0] == table.ae_h[0]
 
 
 def test_a_fit_that_cannot_be_saved_is_never_served_from_the_cache(bench):
@@ -145,4 +145,4 @@ def test_help_list_and_import_load_no_torch():
     shown = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
-    assert "loss=pnll (mse|mae|chi2|pnll)" in shown.stdout and "[from levbench]" in shown.stdout
+    assert "loss=pnll (mse|mae|chi2|pnll)" in shown.stdout and "from levbench" in shown.stdout

@@ -16,6 +16,7 @@ from .optimiser import Optimiser
 Objective = Callable[[Tensor, Batch, float], Tensor]  # takes vectors, their batch, the share done
 
 _SETTLING_BATCHES = 16
+_NORMS = nn.BatchNorm1d, nn.BatchNorm2d
 
 
 def warm_then_fall(share: float) -> float:
@@ -52,7 +53,7 @@ def train(network: nn.Module, objective: Objective, training: Training, recipe: 
     """
     rng = np.random.default_rng(training.seed)
     batches = recipe.batches(training.train, rng, recipe.size, training.device)
-    norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm1d)]
+    norms = [module for module in network.modules() if isinstance(module, _NORMS)]
     total = max(training.budget // recipe.size, 2)
     settling = min(_SETTLING_BATCHES, -(-total // 8)) if norms else 0
 
@@ -75,10 +76,9 @@ def train(network: nn.Module, objective: Objective, training: Training, recipe: 
 
     # Running statistics lag far behind a short run, so take them afresh, with dropout off.
     network.eval()
-    for norm in norms:
-        norm.reset_running_stats()
-        norm.train().momentum = None
     with torch.no_grad():
-        for batch in islice(batches, settling):
+        for seen, batch in enumerate(islice(batches, settling), 1):
+            for norm in norms:
+                norm.train().momentum = 1 / seen
             forward(batch)
     network.eval()

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` stays quick."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -176,6 +177,31 @@ def embed(
     with replacing(out) as file:
         np.save(file, vectors := fitted.embed(read_reads(reads)[1]))
     print(f"Saved {len(vectors):,} vectors of {vectors.shape[1]} numbers to {out}", file=sys.stderr)
+
+
+@app.command()
+def cluster(
+    reads: Reads,
+    out: Annotated[Path, Option(metavar="FILE.tsv", help="Each read's cluster, in input order.")],
+    model: Annotated[
+        Path | None,
+        Option("--model", metavar="MODEL", help="From `levbench fit`. [default: MinHash]"),
+    ] = None,
+    threshold: Annotated[
+        int | None, Option(min=0, metavar="EDITS", help="[default: derived from the reads]")
+    ] = None,
+    jobs: Jobs = None,
+    plugin: Plugins = None,
+) -> None:
+    """Group unlabelled reads by the oligo that they came from, in either orientation."""
+    threads = jobs or os.cpu_count() or 1
+    os.environ.update(OMP_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS=str(threads))
+    from levbench.cli.clustering import cluster_file
+
+    _spare(out, reads, model)
+    cluster_file(
+        reads, out, model=model, plugins=plugin or [], threshold=threshold, threads=threads
+    )
 
 
 def main() -> None:

@@ -39,10 +39,10 @@ def _methods(plugins: list[Path]) -> Iterator[list[str]]:
             continue
         summary = (method.__doc__ or "").strip().partition("\n")[0]
         parameters = [
-            f"{key}={getattr(method, key)} ({_spell(hint)})"
+            f"  {key}={getattr(method, key)} ({_spell(hint)})"
             for key, hint in method.parameter_types().items()
         ]
-        yield [entry.name, f"{summary} [from {entry.source}]", ", ".join(parameters)]
+        yield [entry.name, summary, *parameters, f"  from {entry.source}"]
 
 
 def _spell(hint: Any) -> str:

@@ -50,6 +50,10 @@ def figure_of(row: Row, metric: str, digits: int = 2) -> str:
     return f"{values.mean():.{digits}f}{spread}"
 
 
+def whole(row: Row, metric: str) -> str:
+    return f"{row.mean(metric):,.0f}" if row.has(metric) else "-"
+
+
 def amount(value: float) -> str:
     """Three significant digits, which is all that a timing is good for."""
     if np.isnan(value):

@@ -90,7 +90,8 @@ def esd(results: Results) -> list[Block]:
 
 def _answer(results: Results, sweep: Sweep) -> Note:
     plan, verdict, top = results.plan, sweep.verdict, max(sweep.rows)
-    facts = f"At {top} dimensions the rank is {verdict.rank} (effective rank {verdict.effective_rank:.0f})"
+    facts = f"At {top} dimensions the rank is {verdict.rank} "
+    facts += f"(effective rank {verdict.effective_rank:.0f})"
     if verdict.control_rank is None:
         facts += ", with no shorter fit to compare."
     else:
@@ -106,7 +107,7 @@ def _answer(results: Results, sweep: Sweep) -> Note:
         wider = Selector(
             method.name, method.params | {"dim": str(2 * top), "share": f"1|{CONTROL_SHARE}"}
         )
-        advice = f"A wider embedding shows whether one lies further out: {command} --budget {plan.budget}"
+        advice = f"To look further out: {command} --budget {plan.budget}"
         advice += f" --method {shlex.quote(str(wider))}"
     elif plan.budget == "paper" and verdict.control_rank is not None:
         advice = (

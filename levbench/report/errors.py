@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from levbench.report.blocks import Block, Figure, Table, amount, figure_of
+from levbench.report.blocks import Block, Figure, Table, amount, figure_of, whole
 from levbench.report.intervals import interval, signed_errors, winner
 from levbench.report.results import Results, Row
 from levbench.report.table1 import grid_of
@@ -31,13 +31,12 @@ def errors(results: Results) -> list[Block]:
         [
             row.label + " *" * (row.cell.record == best),
             *(figure_of(row, metric) for metric in ("ae_g", "ae_h", "ae_g_cal", "ae_h_cal")),
-            amount(row.mean("fit_s")),
-            amount(row.mean("embed_per_s")),
+            *_costs(row),
         ]
         for row in rows
     ]
-    body.append([ORACLE, "-", "-", f"{oracle['ae_g']:.2f}", f"{oracle['ae_h']:.2f}", "-", "-"])
-    header = ["method", "AE_g", "AE_h", "cal. AE_g", "cal. AE_h", "fit s", "reads/s"]
+    body.append([ORACLE, "-", "-", f"{oracle['ae_g']:.2f}", f"{oracle['ae_h']:.2f}", *"---"])
+    header = ["method", "AE_g", "AE_h", "cal. AE_g", "cal. AE_h", "bytes", "fit s", "reads/s"]
     caption = (
         "AE_g is the mean absolute error over all test pairs, and AE_h over the homologous ones. "
         f"Native errors are on a method's own estimate, where it has one. {_CALIBRATED}"
@@ -62,9 +61,7 @@ def leaderboard(results: Results) -> list[Block]:
             with_margin(row, "ae_g_cal"),
             amount(100 * row.mean("relative_cal")),
             amount(row.mean("rmse_percent_cal")),
-            f"{row.mean('bytes_per_read'):.0f}" if row.has("bytes_per_read") else "-",
-            amount(row.mean("fit_s")),
-            amount(row.mean("embed_per_s")),
+            *_costs(row),
         ]
         for row in rows
     ]
@@ -128,6 +125,14 @@ def frontier(results: Results) -> list[Block]:
 
     caption = "Lower and further right is better. No method beats one on the frontier at both."
     return [Figure("Accuracy against throughput", draw, caption)] if rows else []
+
+
+def _costs(row: Row) -> list[str]:
+    return [
+        whole(row, "bytes_per_read"),
+        amount(row.mean("fit_s")),
+        amount(row.mean("embed_per_s")),
+    ]
 
 
 def ranked(results: Results) -> list[Row]:

@@ -52,6 +52,7 @@ class Launcher:
 
     def __init__(self) -> None:
         self._worker: subprocess.Popen[bytes] | None = None
+        self._loaded: set[str] = set()
 
     def run(
         self, job: Job, progress: Callable[[float], None], cancelled: Callable[[], bool]
@@ -80,7 +81,11 @@ class Launcher:
 
     def _messages(self, job: Job) -> Iterator[dict[str, Any]]:
         """What the worker says, with an empty message whenever it has been silent for a moment."""
-        if not self._worker or self._worker.poll() is not None:
+        # A job inherits the worker's libraries, and another job's would count as its memory.
+        if self._worker and (self._worker.poll() is not None or self._loaded - set(job.preload)):
+            self.close()
+        self._loaded = set(job.preload)
+        if not self._worker:
             self._worker = subprocess.Popen(
                 [sys.executable, "-P", "-m", "levbench.runs.worker"],
                 stdin=subprocess.PIPE,

@@ -1,5 +1,6 @@
 """Running jobs on this machine."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -56,5 +57,6 @@ class Local:
 
     def close(self) -> None:
         self._closed.set()
+        warnings.filterwarnings("ignore", ".* tasks .* cancelled", module="joblib")
         for launcher in self._launchers:
             launcher.close()

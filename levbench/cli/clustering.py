@@ -1,0 +1,52 @@
+"""`levbench cluster`: unlabelled reads in, a table of clusters out."""
+
+import io
+import sys
+from math import log
+from pathlib import Path
+
+import numpy as np
+
+from levbench.data.read import read_reads
+from levbench.files import replacing
+from levbench.method import Method
+from levbench.model import load_model
+from levbench.neighbours.clustering import Clustering
+from levbench.neighbours.threshold import threshold_for
+from levbench.registry import Registry
+from levbench.sequences import Sequences
+
+
+def cluster_file(
+    path: Path,
+    out: Path,
+    *,
+    model: Path | None,
+    plugins: list[Path],
+    threshold: int | None,
+    threads: int,
+) -> None:
+    method = load_model(model, plugins=plugins).method if model else None
+    names, reads = read_reads(path)
+    clustering = Clustering(reads, method or untrained(reads), both_strands=True, threads=threads)
+    limit = threshold_for(reads, clustering) if threshold is None else threshold
+    labels = clustering.labels(limit)
+    with replacing(out) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        text.write("read\tcluster\n")
+        text.writelines(map("{}\t{}\n".format, names, labels.tolist()))
+        text.detach()
+    print(
+        f"{len(reads):,} reads in {labels.max() + 1:,} clusters, "
+        f"{(np.bincount(labels) == 1).sum():,} of one read, at a threshold of {int(limit)} edits: "
+        f"{out}",
+        file=sys.stderr,
+    )
+
+
+def untrained(reads: Sequences) -> Method:
+    """MinHash, with k-mers long enough that a pool of this size seldom shares one by chance."""
+    k = int(np.clip(round(log(len(reads), 4)) + 2, 8, 16))
+    method = Registry().find("minhash").load()(hashes=64)
+    method.start(width=0, seed=0, settings=(k,))  # type: ignore[attr-defined]
+    return method

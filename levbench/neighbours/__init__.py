@@ -1,0 +1,1 @@
+"""Finding a vector's neighbours, and clustering reads with them."""

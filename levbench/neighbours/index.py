@@ -1,0 +1,95 @@
+"""One index for every method, which picks its way of searching from the metric and the size."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from levbench.method import Method
+from levbench.metrics import unit
+from levbench.neighbours import kernels
+
+GRAPH_FROM = 200_000  # items at which a graph is quicker than a matrix product with them all
+_TILE_BYTES = 2**18
+_QUERIES = 512
+
+
+class Index:
+    """Exact brute force, but for two approximate cases.
+
+    Hashes compared by Hamming distance are looked up in inverted lists. Very many Euclidean
+    vectors go into a USearch graph.
+    """
+
+    def __init__(self, method: Method, threads: int = 1, *, exact: bool = False) -> None:
+        self.method, self.threads, self.exact = method, threads, exact
+        self.metric = method.metric if type(method).distance is Method.distance else "own"
+        self.euclidean = self.metric in ("l2", "sqeuclidean", "cosine")
+        self.items = np.empty((0, 0))
+        self._graph: Any = None
+        self._lists: tuple[np.ndarray, np.ndarray, int] | None = None
+
+    def add(self, vectors: np.ndarray) -> "Index":
+        vectors = self._prepare(vectors)
+        self.items = np.concatenate([self.items, vectors]) if len(self.items) else vectors
+        if self.exact:
+            return self
+        if self.metric == "hamming" and _are_hashes(self.items):
+            bits = len(self.items).bit_length()
+            self._lists = (*kernels.invert(self.items, bits), bits)
+        elif self.euclidean and len(self.items) >= GRAPH_FROM:
+            if self._graph is None:
+                from usearch.index import Index as Graph
+
+                self._graph = Graph(
+                    ndim=vectors.shape[1], metric="l2sq", dtype="f32", expansion_search=256
+                )
+            new = np.arange(len(self._graph), len(self.items))
+            self._graph.add(new, self.items[new], threads=self.threads)
+        return self
+
+    def nearest(self, queries: np.ndarray, k: int) -> np.ndarray:
+        """Each query's k nearest items, nearest first, filled with -1 where there are fewer."""
+        queries = self._prepare(queries)
+        if not (len(queries) and len(self.items)):
+            return np.full((len(queries), k), -1)
+        if self._lists:
+            with ThreadPoolExecutor(self.threads) as pool:
+                lists, parts = self._lists, np.array_split(queries, self.threads)
+                return np.concatenate(
+                    list(pool.map(lambda part: kernels.vote(part, *lists, k), parts))
+                )
+        if self._graph is not None:
+            keys = self._graph.search(queries, k, threads=self.threads).keys
+            return keys.reshape(len(queries), k).astype(np.int64)
+        scores = np.full((len(queries), k), np.inf, np.float32)
+        found = np.full((len(queries), k), -1)
+        step = max(64, _TILE_BYTES // self.items[0].nbytes)
+        for start in range(0, len(queries), _QUERIES):
+            rows = slice(start, start + _QUERIES)
+            for first in range(0, len(self.items), step):
+                tile = self._tile(queries[rows], self.items[first : first + step])
+                kernels.keep_least(tile, first, scores[rows], found[rows])
+        return found
+
+    def _prepare(self, vectors: np.ndarray) -> np.ndarray:
+        vectors = np.ascontiguousarray(vectors, np.float32 if self.euclidean else None)
+        return unit(vectors) if self.metric == "cosine" else vectors
+
+    def _tile(self, queries: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """Scores that put each query's items in the order of the method's distance."""
+        if self.euclidean:
+            tile = queries @ (-2 * items.T)
+            return np.add(tile, np.einsum("ij,ij->i", items, items), out=tile)
+        if self.metric != "own":
+            return kernels.elementwise(queries, items, self.metric == "hamming")
+        # A method's own distance goes row by row, so slide the items past the queries.
+        count, size = len(queries), len(items)
+        ring = items[np.arange(size + count) % size]
+        slid = np.array([self.method.distance(queries, ring[i : i + count]) for i in range(size)])
+        query = np.arange(count)[:, None]
+        return slid[(np.arange(size) - query) % size, query].astype(np.float32, copy=False)
+
+
+def _are_hashes(vectors: np.ndarray) -> bool:
+    return vectors.dtype.kind in "iu" and vectors.itemsize >= 4
