@@ -22,7 +22,7 @@ class BlockSignature(Tuned):
     def embed(self, sequences: Sequences) -> np.ndarray:
         from .kernels.grams import signature
 
-        return signature(sequences.padded(self.width), *self.settings)
+        return signature(sequences.padded(self.width), self.settings[0])
 
     def distance(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         from .kernels.grams import unequal_bits

@@ -27,4 +27,4 @@ class MinHash(Tuned):
     def embed(self, sequences: Sequences) -> np.ndarray:
         from .kernels.grams import least_hashes
 
-        return least_hashes(sequences.codes, sequences.offsets, *self.settings, self.multipliers)
+        return least_hashes(sequences.codes, sequences.offsets, self.settings[0], self.multipliers)

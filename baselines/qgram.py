@@ -23,7 +23,7 @@ class QGram(Tuned):
     def embed(self, sequences: Sequences) -> np.ndarray:
         from .kernels.grams import profile
 
-        return profile(sequences.codes, sequences.offsets, *self.settings)
+        return profile(sequences.codes, sequences.offsets, self.settings[0])
 
     def estimate(self, distance: np.ndarray) -> np.ndarray:
         """A lower bound: one edit changes at most 2q counts."""

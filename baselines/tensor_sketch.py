@@ -29,4 +29,5 @@ class TensorSketch(Tuned):
     def embed(self, sequences: Sequences) -> np.ndarray:
         from .kernels.sketches import tensor_slide
 
-        return tensor_slide(sequences.padded(self.width), *self.settings, self.shifts, self.signs)
+        window, dim = self.settings
+        return tensor_slide(sequences.padded(self.width), window, dim, self.shifts, self.signs)

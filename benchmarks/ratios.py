@@ -169,9 +169,14 @@ def overhead_of(results: Results, data: Dataset, wall: float) -> Line:
     )
 
 
-if __name__ == "__main__":
-    if not ENVIRONMENT.items() <= os.environ.items():  # both sides get what a cell's process gets
+def as_in_a_cell() -> None:
+    """Start again with the thread limits and allocator settings that a cell's process gets."""
+    if not ENVIRONMENT.items() <= os.environ.items():
         os.execve(sys.executable, sys.orig_argv, os.environ | ENVIRONMENT)
+
+
+if __name__ == "__main__":
+    as_in_a_cell()
     parts = {each.__name__: each for each in (networks, cgk, startup, convergence, overhead)}
     dataset = load_dataset()
     lines = [line for name in sys.argv[1:] or list(parts)[:3] for line in parts[name](dataset)]

@@ -8,14 +8,13 @@ from functools import partial
 from unittest.mock import patch
 
 import numpy as np
-import torch
 from levbench_baselines.neural.batches import grouped
 from levbench_baselines.neural.losses import LOSSES
 from levbench_baselines.neural.trainer import RECIPES
 from levbench_baselines.siamese import Siamese
 from tabulate import tabulate
 
-from benchmarks.ratios import fitted, validation_errors
+from benchmarks.ratios import as_in_a_cell, fitted, validation_errors
 from levbench import load_dataset
 
 SEQUENCES = 100_000
@@ -30,7 +29,7 @@ CANDIDATES = {
 }
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
+    as_in_a_cell()
     data, lines = load_dataset(), []
     for name, recipe in CANDIDATES.items():
         with patch.dict(RECIPES, levbench=recipe):

@@ -25,7 +25,7 @@ class Recurrent(nn.Module):
         self.features = width * 64 * (1 + bidirectional)
 
     def forward(self, codes: np.ndarray) -> Tensor:
-        outputs, _ = self.gru(one_hot(codes, self.gru.weight_ih_l0).transpose(0, 1).contiguous())
+        outputs, _ = self.gru(one_hot(codes, next(self.parameters())).transpose(0, 1).contiguous())
         return outputs.transpose(0, 1).flatten(1)
 
 

@@ -21,7 +21,7 @@ def diagnostics(results: Results) -> list[Block]:
     native = [row for row in rows if row.has("ae_h")]
     # Figures with room for one method show the one nearest to the paper's main model.
     main = min(native or rows, key=lambda row: abs(row.mean("dimensions") - 120))
-    theory = [_variance(results, native), _shape(results, main)] if native else []
+    theory: list[Block] = [_variance(results, native), _shape(results, main)] if native else []
     return [*_normality(rows), *theory, _sequence_means(main), *_single_edits(rows, main)]
 
 
@@ -97,8 +97,8 @@ def _shape(results: Results, row: Row) -> Figure:
         distances = _distances(results)
         for axes, d in zip(panels(figure, len(distances), 4, share=False), distances, strict=True):
             law = _theory(results, row, d)
-            x = np.linspace(*law.ppf([0.01, 0.995]), 200)
-            edges = np.linspace(*law.ppf([1e-4, 0.995]), 41)
+            x = np.linspace(law.ppf(0.01), law.ppf(0.995), 200)
+            edges = np.linspace(law.ppf(1e-4), law.ppf(0.995), 41)
             found = _estimates(results, row, d)
             density = np.histogram(found, edges)[0] / len(found) / np.diff(edges)
             axes.stairs(density, edges, fill=True, alpha=0.6, label="measured")

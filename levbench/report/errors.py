@@ -11,7 +11,7 @@ from levbench.report.table1 import grid_of
 
 ORACLE = "class-median oracle"
 _MOST_LINES = 14
-_FEWEST_PAIRS = 10  # at one true distance, for a point on a curve
+_FEWEST_PAIRS = 30  # at one true distance, for a point on a curve
 _CALIBRATED = (
     "Calibrated errors follow one monotone map for each method, fitted on validation pairs. Rows "
     "are ranked by calibrated AE_h, and * marks a winner whose paired 95% interval excludes the "

@@ -8,6 +8,7 @@ from io import BytesIO
 import matplotlib
 import matplotlib.figure
 from jinja2 import Template
+from matplotlib.rcsetup import cycler
 
 from levbench.report.blocks import Figure
 from levbench.report.compose import compose
@@ -16,7 +17,7 @@ from levbench.report.results import Results
 _TONES = matplotlib.color_sequences["tab20"]
 _STYLE = {
     "axes.grid": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=_TONES[::2] + _TONES[1::2]),
+    "axes.prop_cycle": cycler(color=_TONES[::2] + _TONES[1::2]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,

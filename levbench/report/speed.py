@@ -119,7 +119,7 @@ def cluster(results: Results) -> list[Block]:
             f"{ran.mean('threshold'):.0f} edits, which comes from the validation pairs."
         )
     if any(row.label == "cd-hit" for row in rows):
-        caption += " CD-HIT's identity is chosen on validation clusters, and its memory is as it reports it."
+        caption += " CD-HIT's identity is chosen on validation clusters. Its MB is its own figure."
     else:
         caption += " CD-HIT is not a row, because cd-hit-est was not installed."
     return [Table("Clustering", header, body, caption)]

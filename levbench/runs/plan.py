@@ -5,6 +5,7 @@ import re
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from levbench import records
@@ -140,18 +141,18 @@ def make_plan(
 ) -> Work:
     (rows, left_out), budget = chosen, budget_of(suite, options)
     hardware = sorted({machine.hardware for machine in machines})
+    digest_of = cache(task_digest)
     jobs: dict[str, Job] = {}
-    broken = {}
+    broken: dict[str, str] = {}
 
     def add(row: Row, seed: int, task: str, timed: bool) -> str:
         terms = terms_of(dataset, budget, machines[0], seed)
-        job = job_for(row, terms, task, hardware if timed else None, digests[task])
+        job = job_for(row, terms, task, hardware if timed else None, digest_of(task))
         job = replace(job, timeout=options.timeout, force=options.force and not timed)
         if row.broken:
             broken[job.key] = row.broken
         return jobs.setdefault(job.key, job).key
 
-    digests = {task: task_digest(task) for task in {suite.task, suite.timing} - {"none"}}
     cells = [
         records.Cell(
             method=row.label,

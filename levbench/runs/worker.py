@@ -41,13 +41,14 @@ def serve() -> None:
         # The leading newline ends any message that a dying job left half written.
         print("\n" + json.dumps(message), file=replies, flush=True)
 
+    last = monotonic()
+
     def progress(share: float) -> None:
         nonlocal last
         if monotonic() - last > 0.5:
             last = monotonic()
             send(progress=float(share))
 
-    last = monotonic()
     try:
         for line in requests:
             job = json.loads(line)

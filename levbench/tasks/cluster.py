@@ -49,7 +49,9 @@ def scores(labels: np.ndarray, truth: np.ndarray, scored: int) -> dict[str, floa
     largest = np.zeros(len(sizes))
     np.maximum.at(largest, true[pure], counts[pure])
     kept = np.flatnonzero(sizes[:scored])
-    accuracy = {f"a_{gamma:g}": np.mean(largest[kept] / sizes[kept] >= gamma) for gamma in GAMMAS}
+    accuracy = {
+        f"a_{gamma:g}": float(np.mean(largest[kept] / sizes[kept] >= gamma)) for gamma in GAMMAS
+    }
     return accuracy | {"clusters_per_true": len(np.unique(found[true < scored])) / len(kept)}
 
 
@@ -88,7 +90,8 @@ def cd_hit(
     """Its labels, and what its process cost. A read that it drops is a cluster of its own."""
     with TemporaryDirectory() as folder:
         Path(folder, "in").write_text("".join(f">{i}\n{read}\n" for i, read in enumerate(reads)))
-        options = f"-i in -o out -c {identity} -n {CD_HIT_SETTINGS[identity]} -r {both_strands:d} -T 1 -M 0 -d 0"
+        options = f"-c {identity} -n {CD_HIT_SETTINGS[identity]} -r {both_strands:d}"
+        options += " -i in -o out -T 1 -M 0 -d 0"
         start = perf_counter()
         said = subprocess.run(
             ["cd-hit-est", *options.split()], cwd=folder, check=True, capture_output=True, text=True

@@ -84,7 +84,7 @@ def _short_dataset() -> Dataset:
 def _study_single_edits(model: Model, sequences: list[str], result: Measurement) -> None:
     rng = Random(0)
     pairs = sorted({(s, edited(s, 1, SHORT + 1, rng)) for s in sequences for _ in range(_VARIANTS)})
-    estimate = model.estimate(*zip(*pairs, strict=True))
+    estimate = model.estimate([a for a, _ in pairs], [b for _, b in pairs])
     off = np.abs(estimate - 1)
     order = np.argsort(-off, kind="stable")
     pattern = np.array([has_pattern(*pair) for pair in pairs])
