@@ -41,6 +41,7 @@ class Method:
 
     name: ClassVar[str]
     metric: ClassVar[str] = "l2"  # l1, l2, sqeuclidean, cosine or hamming
+    refines_metric: ClassVar[bool] = False  # `distance` is its own, but an index may use `metric`
     device: ClassVar[str] = "cpu"  # the harness sets it before `fit` and `load_state`
 
     def __init__(self, **params: Any) -> None:

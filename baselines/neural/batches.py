@@ -1,7 +1,9 @@
 """Training batches, labelled with exact distances as they are drawn."""
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import combinations, islice
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,8 @@ from levbench import Clusters, Sequences, UserError
 
 from . import upload
 
+_FAMILY = 8  # members drawn from a cluster
+_ACROSS = 128  # unrelated pairs in a batch of families
 _CLUSTERS_AT_ONCE = 1024
 _BARREN_PASSES = 100
 
@@ -60,6 +64,33 @@ def paired(clusters: Clusters, rng: np.random.Generator, size: int, device: str)
         yield Batch(Sequences.of(a + b), left, left + count, *_reals(device, distance, weight))
 
 
+def families(
+    clusters: Clusters, rng: np.random.Generator, size: int, device: str, near: float = 0.9
+) -> Iterator[Batch]:
+    """Many members from each of a few clusters, for the most homologous pairs from each read.
+
+    A read that is drawn twice is shown once and its pairs count twice, as in the protocol.
+    """
+    source = _members(clusters, rng, _FAMILY)
+    while True:
+        reads: list[str] = []
+        pairs, leaders = [], []
+        while (room := size - len(reads)) > 1:
+            family = Counter(next(source))
+            members = list(enumerate(family.values(), len(reads)))[:room]
+            chances = comb(family.total(), 2)
+            pairs += [(i, j, m * n / chances) for (i, m), (j, n) in combinations(members, 2)]
+            leaders.append(len(reads))
+            reads += islice(family, room)
+        left, right, weight = np.array(pairs).T
+        first, second = np.take(leaders, np.triu_indices(len(leaders), 1))[:, :_ACROSS]
+        left, right = np.r_[left, first].astype(int), np.r_[right, second].astype(int)
+        weight = np.r_[near * weight / weight.sum(), np.full(len(first), (1 - near) / len(first))]
+        distance = cpdist(*np.array(reads, object)[[left, right]], scorer=Levenshtein.distance)
+        sides = upload(left, device), upload(right, device)
+        yield Batch(Sequences.of(reads), *sides, *_reals(device, distance, weight))
+
+
 def _homologous(clusters: Clusters, rng: np.random.Generator) -> Iterator[tuple[str, str]]:
     """Pairs as the protocol draws them: a cluster, then two members, unless those are equal."""
     sizes, barren = clusters.sizes, 0
@@ -73,6 +104,19 @@ def _homologous(clusters: Clusters, rng: np.random.Generator) -> Iterator[tuple[
                 if a != b:
                     barren = 0
                     yield a, b
+    raise UserError("no training cluster holds two different sequences: use more or noisier reads")
+
+
+def _members(clusters: Clusters, rng: np.random.Generator, most: int) -> Iterator[list[str]]:
+    """Up to `most` members of each cluster in turn, where they are not all one sequence."""
+    barren = 0
+    while (barren := barren + 1) < _BARREN_PASSES:
+        for index in rng.permutation(len(clusters)):
+            members = clusters[index]
+            drawn = [members[i] for i in rng.permutation(len(members))[:most]]
+            if len(set(drawn)) > 1:
+                barren = 0
+                yield drawn
     raise UserError("no training cluster holds two different sequences: use more or noisier reads")
 
 

@@ -23,7 +23,8 @@ class Index:
 
     def __init__(self, method: Method, threads: int = 1, *, exact: bool = False) -> None:
         self.method, self.threads, self.exact = method, threads, exact
-        self.metric = method.metric if type(method).distance is Method.distance else "own"
+        standard = method.refines_metric or type(method).distance is Method.distance
+        self.metric = method.metric if standard else "own"
         self.euclidean = self.metric in ("l2", "sqeuclidean", "cosine")
         self.items = np.empty((0, 0))
         self._graph: Any = None

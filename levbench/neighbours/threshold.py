@@ -33,8 +33,9 @@ def threshold_for(reads: Sequences, clustering: Clustering) -> float:
         for others in (sample, sample.reverse_complement())
     ]
     far = np.minimum(*either).ravel().astype(float)
-    # With few oligos, many random pairs are related. With one, all are.
-    far = far[far >= max(0.75 * np.quantile(far, 0.98), length / 6)]
-    return threshold_between(
-        clustering.nearest_distances(_NEIGHBOURS), far if len(far) else np.array([length / 3])
-    )
+    # With few oligos many random pairs are related, so only the top mode counts. Where there is one
+    # oligo, the distances are small and trail off, with no such mode.
+    high, top = np.quantile(far, [0.9, 0.98])
+    one_oligo = top < length / 4 and (top > 1.1 * high or top < length / 20)
+    far = np.array([length / 2]) if one_oligo else far[far >= 0.75 * top]
+    return threshold_between(clustering.nearest_distances(_NEIGHBOURS), far)
