@@ -22,7 +22,8 @@ def search(fit: Callable[..., Method], training: Training, share: float) -> tupl
         return method, spectrum(u[~pairs.homologous], v[~pairs.homologous]), error
 
     top = DIMENSIONS[-1]
-    verdict = find_esd(trial(top)[1], trial(top, share * CONTROL_SHARE)[1])
+    samples = min(len(training.validation), len(pairs) // 2)
+    verdict = find_esd(trial(top)[1], trial(top, share * CONTROL_SHARE)[1], samples)
     # Dimensions are rounded up to the grid, so that a sweep's fits serve here too.
     nearest = next(dim for dim in DIMENSIONS if dim >= verdict.rank)
     if verdict.answer == "dimension":

@@ -27,7 +27,8 @@ class GruEuclidean(Learned):
     def build(self) -> nn.Module:
         from torch import nn
 
-        from .neural.networks import Recurrent, Standardised
+        from .neural.gru import Recurrent
+        from .neural.networks import Standardised
 
         trunk = Recurrent(self.width, bidirectional=False, dropout=0)
         read_out = nn.Linear(trunk.features, self.dim, bias=False)

@@ -63,7 +63,7 @@ class Siamese(Learned):
     @property
     def _reads_at_once(self) -> int:  # type: ignore[override]
         # A CNN builds its look-up tables once a call, and keeps its own work in small pieces.
-        return 128 if self.net == "gru" else 8192
+        return 256 if self.net == "gru" else 8192
 
     def estimate(self, distance: np.ndarray) -> np.ndarray:
         return distance

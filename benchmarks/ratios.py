@@ -1,6 +1,6 @@
 """levbench against the plain way of doing the same work, side by side on one thread.
 
-    python -m benchmarks.ratios [networks] [cgk] [startup] [convergence] [overhead]
+    python -m benchmarks.ratios [networks] [gru] [cgk] [startup] [convergence] [overhead]
 
 The last two take about ten minutes each. "Plain" is the paper's layer stack in eager PyTorch.
 """
@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from copy import copy
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -20,6 +19,8 @@ from typing import Any
 import numpy as np
 import torch
 from levbench_baselines.cgk import CGK
+from levbench_baselines.neural import one_hot
+from levbench_baselines.neural.gru import Recurrent
 from levbench_baselines.neural.optimiser import Optimiser
 from levbench_baselines.siamese import Siamese
 from tabulate import tabulate
@@ -44,7 +45,7 @@ class Plain(Siamese):
 
 
 def fitted(method: Method, data: Dataset, sequences: int) -> Model:
-    return Fitter(data, Terms("", 0, sequences, 20, "cpu", ""), "").fit(copy(method))
+    return Fitter(data, Terms("", 0, sequences, 20, "cpu", ""), "").fit(method)
 
 
 def validation_errors(method: Method, data: Dataset) -> np.ndarray:
@@ -88,6 +89,30 @@ def networks(data: Dataset) -> Iterator[Line]:
         ours = best_rate(our_step, (recipe.size,))
         plain_step = partial(step, plain.train(), lambda: (adam.step(), adam.zero_grad()))  # noqa: B023
         yield rates(f"training step, {net}", ours, best_rate(plain_step, (32, 64, 128, 256)))
+
+
+def gru(data: Dataset) -> Iterator[Line]:
+    codes = data.test.sequences[:256].padded(data.width)
+
+    def plain(trunk: Recurrent, size: int) -> torch.Tensor:
+        return trunk.gru(one_hot(codes[:size], torch.zeros(1)).transpose(0, 1))[0]
+
+    def rate(trunk: Callable[[int], torch.Tensor], sizes: tuple[int, ...], train: bool) -> float:
+        with torch.inference_mode(not train):
+            return best_rate(
+                (lambda n: trunk(n).square().sum().backward()) if train else trunk, sizes
+            )
+
+    for name, both in ("gru-euclidean", False), ("Table 1's GRU", True):
+        trunk = Recurrent(data.width, bidirectional=both, dropout=0.5 * both)
+        for work, train in ("gradient", True), ("embedding", False):
+            trunk.train(train)
+            ours = rate(lambda size: trunk(codes[:size]), (256,), train)  # noqa: B023
+            yield rates(
+                f"{work}, layers of {name}",
+                ours,
+                rate(partial(plain, trunk), (64, 128, 256), train),
+            )
 
 
 def cgk(data: Dataset) -> Iterator[Line]:
@@ -161,6 +186,7 @@ def overhead_of(results: Results, data: Dataset, wall: float) -> Line:
     )
     cells = {each.cell.record: each.metrics for each in results.outcomes}.values()
     work = sum(cell["fit_s"] + embedded / cell["embed_per_s"] for cell in cells) / 2
+    work += sum(cell["embed_timed_s"] for cell in cells)
     return (
         "overhead of the default table1",
         f"{wall - work:.0f} s",
@@ -177,7 +203,7 @@ def as_in_a_cell() -> None:
 
 if __name__ == "__main__":
     as_in_a_cell()
-    parts = {each.__name__: each for each in (networks, cgk, startup, convergence, overhead)}
+    parts = {each.__name__: each for each in (networks, gru, cgk, startup, convergence, overhead)}
     dataset = load_dataset()
-    lines = [line for name in sys.argv[1:] or list(parts)[:3] for line in parts[name](dataset)]
+    lines = [line for name in sys.argv[1:] or list(parts)[:4] for line in parts[name](dataset)]
     print(tabulate(lines, ["work", "levbench", "against", "ratio"], "pipe"))

@@ -8,6 +8,7 @@ Linux only. The two folders hold real reads, which `levbench cluster` and CD-HIT
 import argparse
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -22,6 +23,7 @@ from levbench.data.local import read_clusters
 from levbench.data.read import read_reads
 from levbench.data.simulate import Simulation, simulate
 from levbench.data.strands import canonical
+from levbench.model import Model
 from levbench.tasks import search as searching
 from levbench.tasks.cluster import CD_HIT_SETTINGS, cd_hit, pool_of, scores
 
@@ -94,9 +96,19 @@ def real(name: str, reads_file: Path, references: Path) -> list[list]:
 
 
 def search() -> None:
+    """MinHash's settings and the exact search's cutoff are both chosen on validation reads."""
     data = load_dataset()
     problem = searching.problem_of(data, None, 10_000)
-    model = fitted(MinHash(k=12, hashes=32), data, 0)
+    tuning = searching.problem_of(
+        replace(data, test=data.validation, validation=data.test), None, 5000
+    )
+
+    def cost(model: Model) -> tuple[float, float]:
+        found = searching.search(model, tuning).metrics
+        return -min(found["top1"], 0.9995), found["search_s"]
+
+    candidates = [MinHash(k=k, hashes=hashes) for k in (11, 12, 14) for hashes in (16, 32, 64)]
+    model = min((fitted(method, data, 0) for method in candidates), key=cost)
     rows = {repr(model.method): searching.search(model, problem)}
     rows["exact"] = searching.search_exactly(data, problem)
     lines = [

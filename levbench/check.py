@@ -1,8 +1,8 @@
 """The conformance test behind `levbench check`."""
 
 from collections.abc import Callable, Iterable
-from copy import copy
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,11 @@ import numpy as np
 from levbench.data.load import load_dataset
 from levbench.errors import one_line
 from levbench.method import Method
-from levbench.model import Model, compare, native_estimate
+from levbench.model import Model, alike, compare, native_estimate
 from levbench.registry import Registry
 from levbench.runs.budgets import BUDGETS
 from levbench.runs.fitting import Fitter, Terms
+from levbench.runs.sources import source_of
 from levbench.selector import Selector
 
 
@@ -49,6 +50,8 @@ class _Broken(Exception):
 class _Trial:
     def __init__(self, blank: Method) -> None:
         self.blank = blank
+        for library in source_of(type(blank).__module__).slow_libraries:
+            import_module(library)  # as a worker does, so that torch is there to be seeded
         data, smoke = load_dataset("fountain-sim[oligos=300,substitution=0.02]"), BUDGETS["smoke"]
         terms = Terms(data.digest, 0, smoke.sequences, smoke.subset, "cpu", "")
         self.fitter = Fitter(data, terms, hardware="", force=True)
@@ -56,7 +59,7 @@ class _Trial:
 
     @cached_property
     def model(self) -> Model:
-        return self.fitter.fit(copy(self.blank))
+        return self.fitter.fit(self.blank)
 
     @cached_property
     def vectors(self) -> np.ndarray:
@@ -75,7 +78,7 @@ class _Trial:
             raise _Broken("a read is further from itself than from another: is it a similarity?")
 
     def seed(self) -> None:
-        again = self.fitter.fit(copy(self.blank)).embed(self.reads)
+        again = self.fitter.fit(self.blank).embed(self.reads)
         _same(self.vectors, again, "two fits differ: draw random numbers from training.seed")
 
     def batching(self) -> None:
@@ -97,7 +100,5 @@ class _Trial:
 
 
 def _same(a: np.ndarray, b: np.ndarray, problem: str) -> None:
-    """Equal but for float32 rounding, which does vary with the size of a batch."""
-    tolerance = 1e-3 * np.abs(a).max() if a.dtype.kind == "f" else 0
-    if a.shape != b.shape or not np.allclose(a, b, rtol=0, atol=tolerance):
+    if not alike(a, b):
         raise _Broken(problem)

@@ -4,10 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform, get_origin, get_type_hints
+from inspect import get_annotations
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    dataclass_transform,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 
+from levbench.errors import UserError, unknown
 from levbench.metrics import paired
 from levbench.selector import Selector, convert
 
@@ -35,8 +45,8 @@ class Training:
 class Method:
     """Subclass this, give it a `name` and a `metric`, and write `embed`.
 
-    Typed fields are the method's parameters. A subclass that changes only the name and the
-    defaults is a preset, and shares its fits with its parent.
+    Typed fields with defaults are the method's parameters. A subclass that changes only the name
+    and the defaults is a preset, and shares its fits with its parent.
     """
 
     name: ClassVar[str]
@@ -45,10 +55,10 @@ class Method:
     device: ClassVar[str] = "cpu"  # the harness sets it before `fit` and `load_state`
 
     def __init__(self, **params: Any) -> None:
-        types = self.parameter_types()
-        defaults = {key: getattr(self, key) for key in types if hasattr(self, key)}
-        # Only a selector's text needs converting, and the library for that is slow to load.
-        vars(self).update(defaults | (convert(self.name, params, types) if params else {}))
+        super().__init__()
+        for key in params.keys() - self.parameter_types().keys():
+            raise unknown(f"{self.name} parameter", key, self.parameter_types())
+        vars(self).update(params)
 
     def fit(self, training: Training) -> None:
         """Learn from the data, or draw random tables from `training.seed`."""
@@ -83,19 +93,48 @@ class Method:
 
     @classmethod
     def parameter_types(cls) -> dict[str, Any]:
-        return {
-            key: hint
-            for key, hint in get_type_hints(cls, include_extras=True).items()
-            if ClassVar not in (hint, get_origin(hint))
-            and key not in vars(Method)["__annotations__"]
-            if not key.startswith("_") and hasattr(cls, key)
-        }
+        """The typed fields that default to a number, a string, a bool, or None for one of those."""
+        types = {}
+        for owner in reversed(cls.__mro__):
+            fields = get_annotations(owner) if issubclass(owner, Method) else {}
+            for key, written in fields.items():
+                default = getattr(cls, key, ...)
+                if key in get_annotations(Method) or key.startswith("_"):
+                    continue
+                if (hint := _evaluate(written, owner)) and _is_plain(hint, default):
+                    types[key] = hint
+        return types
 
     def parameter_values(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in self.parameter_types()}
 
     def __repr__(self) -> str:
         return str(Selector(self.name, {k: str(v) for k, v in self.parameter_values().items()}))
+
+
+def create(cls: type[Method], params: dict[str, Any]) -> Method:
+    """A method from a selector's text or a file's values, whoever wrote its `__init__`."""
+    for key in params:
+        if key not in cls.parameter_types() and key in get_annotations(cls):
+            raise UserError(
+                f"{key} is no parameter of {cls.name}: default it to a number or string"
+            )
+    params = convert(cls.name, params, cls.parameter_types())
+    return cls(**{key: value for key, value in params.items() if value != getattr(cls, key)})
+
+
+def _evaluate(written: Any, owner: type) -> Any:
+    holder = type("", (), {"__annotations__": {"field": written}, "__module__": owner.__module__})
+    try:
+        return get_type_hints(holder, include_extras=True)["field"]
+    except NameError:  # a name that is imported only for type checkers
+        return None
+
+
+def _is_plain(hint: Any, default: Any) -> bool:
+    if default is None:
+        return bool(get_args(hint)) and {*get_args(hint)} <= {int, float, str, bool, type(None)}
+    return type(default) in (int, float, str, bool) and ClassVar not in (hint, get_origin(hint))
 
 
 def implementation(cls: type[Method]) -> type[Method]:

@@ -13,8 +13,8 @@ from safetensors.numpy import load, save
 
 from levbench import calibration
 from levbench.data.dataset import Clusters, Pairs
-from levbench.errors import UserError
-from levbench.method import Method
+from levbench.errors import UserError, one_line
+from levbench.method import Method, create
 from levbench.registry import Registry
 from levbench.sequences import Sequences
 
@@ -26,7 +26,7 @@ _CHUNK = 16_384  # reads or pairs handed to a method at once, which bounds its m
 class Model:
     method: Method
     cuts: np.ndarray  # see `calibration`
-    about: dict[str, Any]  # how it was fitted
+    about: dict[str, Any]  # how it was fitted, and the method's notes on that
 
     def embed(self, sequences: Iterable[str]) -> np.ndarray:
         """One vector for each sequence."""
@@ -45,7 +45,7 @@ class Model:
         return np.where([x == y for x, y in zip(a, b, strict=True)], np.float32(0), edits)
 
     def dumps(self) -> bytes:
-        """A safetensors file: the method's state, the cuts, and a JSON header as bytes."""
+        """A safetensors file: the method's state, its answers to a probe, the cuts and a header."""
         arrays = {f"state.{k}": np.array(v, order="C") for k, v in self.method.state().items()}
         header = {
             "format": FORMAT,
@@ -53,7 +53,22 @@ class Model:
             "params": self.method.parameter_values(),
             "about": self.about,
         }
-        return _pack(header, arrays | {"cuts": self.cuts})
+        probes = np.random.default_rng(0).integers(4, size=self.about["length"], dtype=np.uint8)
+        answers = {
+            f"probe.{key}": np.array(value, order="C")
+            for key, value in self._answers(probes).items()
+        }
+        return _pack(header, arrays | answers | {"cuts": self.cuts, "probe": probes})
+
+    def _answers(self, codes: np.ndarray) -> dict[str, np.ndarray]:
+        """What the method makes of one read and a few relatives, as a fingerprint of the fit."""
+        read = Sequences(codes, np.array([0, len(codes)]))[0]
+        vectors = self.embed([read, read[1:], read[:-3] + "AN", read[::-1]])
+        distance = compare(self.method, vectors[[0, 0, 0]], vectors[1:])
+        edits = native_estimate(self.method, distance)
+        return {"vectors": vectors, "distance": distance} | (
+            {} if edits is None else {"edits": edits}
+        )
 
 
 def load_model(
@@ -69,16 +84,32 @@ def load_model(
         entry = registry.find(header["method"])
     except UserError as error:
         raise UserError(f"{path} needs its method's file, as --plugin FILE: {error}") from None
-    return restore(entry.load()(**header["params"]), content, device)
+    return restore(create(entry.load(), header["params"]), content, device)
 
 
 def restore(blank: Method, content: bytes, device: str) -> Model:
-    """Fill an unfitted method from a file that is known to be its own."""
+    """Fill an unfitted method from a file, and see that it answers as it did when it was saved."""
     header, arrays = _unpack(content, "the model")
-    cuts = arrays.pop("cuts")
+    model = Model(blank, arrays["cuts"], header["about"])
     vars(blank)["device"] = device
-    blank.load_state({key.removeprefix("state."): value for key, value in arrays.items()})
-    return Model(blank, cuts, header["about"])
+    try:
+        blank.load_state({k[6:]: value for k, value in arrays.items() if k.startswith("state.")})
+        answers = model._answers(arrays["probe"])
+        if not all(alike(arrays[f"probe.{key}"], value) for key, value in answers.items()):
+            raise UserError("its answers differ")
+    except Exception as error:
+        raise UserError(
+            f"{blank.name} does not load as it was saved ({one_line(error)}): if its code has "
+            "changed, fit it again; if not, define state and load_state so that they hold the "
+            "whole fit"
+        ) from None
+    return model
+
+
+def alike(a: np.ndarray, b: np.ndarray) -> bool:
+    """Equal but for float32 rounding, which varies with the batch size and the hardware."""
+    tolerance = 3e-3 * np.abs(a).max() if a.dtype.kind == "f" else 0
+    return a.shape == b.shape and np.allclose(a, b, rtol=0, atol=tolerance)
 
 
 def relabel(content: bytes, method: str, dataset: str) -> bytes:
@@ -90,7 +121,7 @@ def relabel(content: bytes, method: str, dataset: str) -> bytes:
 
 
 def _pack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> bytes:
-    arrays = arrays | {"header": np.frombuffer(json.dumps(header, default=str).encode(), np.uint8)}
+    arrays = arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
     return save(arrays | {"checksum": _checksum(arrays)})
 
 

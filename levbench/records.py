@@ -129,14 +129,13 @@ class Folder:
 
     def save(self, record: Record) -> None:
         record.save(self.file(record.key, failed=record.status != "ok"))
+        if record.status == "ok":
+            self.file(record.key, failed=True).unlink(missing_ok=True)
 
-    def forget_failure(self, key: str) -> None:
-        self.file(key, failed=True).unlink(missing_ok=True)
-
-    def load(self, key: str, failures: bool = True) -> Record | None:
-        """The record with this key, if there is one. Raises `Damaged`."""
-        for failed in (True, False) if failures else (False,):
-            if (path := self.file(key, failed)).exists():
+    def load(self, key: str) -> Record | None:
+        """The latest record with this key, if there is one. Raises `Damaged`."""
+        for path in self.file(key, failed=True), self.file(key):
+            if path.exists():
                 return Record.load(path)
         return None
 

@@ -3,7 +3,8 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
 from importlib import import_module, invalidate_caches
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
@@ -11,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 
 from levbench.errors import UserError, one_line, unknown
-from levbench.method import Method
+from levbench.method import Method, create
 from levbench.selector import Selector
 
 GROUP = "levbench.methods"
@@ -33,10 +34,14 @@ class Entry:
 
     def load(self) -> type[Method]:
         try:
-            module = _import_file(Path(self.file)) if self.file else import_module(self.module)
+            with redirect_stdout(sys.stderr):
+                module = _import_file(Path(self.file)) if self.file else import_module(self.module)
             found = getattr(module, self.attribute)
         except (Exception, SystemExit) as error:
-            raise BrokenPlugin(f"{self.source} failed to import: {one_line(error)}") from error
+            lost = "" if self.attribute else f", so {self.name!r} was not found"
+            raise BrokenPlugin(
+                f"{self.source} failed to import{lost}: {one_line(error)}"
+            ) from error
         if not _is_method(found):
             raise BrokenPlugin(f"{self.attribute} in {self.source} is not a Method with a name")
         return found
@@ -61,7 +66,7 @@ class Registry:
         if name not in self._entries:
             for broken in self.from_files:
                 if not broken.attribute:  # the name may well be in the file that did not import
-                    return broken
+                    return replace(broken, name=name)
             raise unknown("method", name, self._entries)
         first, *others = self._entries[name]
         if others:
@@ -72,14 +77,15 @@ class Registry:
     def create(self, selector: Selector) -> tuple[Entry, Method]:
         """The method that a selector names, not yet fitted."""
         entry = self.find(selector.name)
-        return entry, entry.load()(**selector.params)
+        return entry, create(entry.load(), selector.params)
 
 
 def _entries_in(file: Path) -> list[Entry]:
     if not file.is_file() or file.suffix != ".py":
         raise UserError(f"no Python file at {file}: give --plugin the path of a .py file")
     try:
-        module = _import_file(file)
+        with redirect_stdout(sys.stderr):
+            module = _import_file(file)
     except (Exception, SystemExit):
         # It stands in under its file's name, and tells what went wrong when it is loaded.
         return [Entry(file.stem, file.name, "", file=str(file))]
@@ -116,6 +122,11 @@ def _import_file(file: Path) -> ModuleType:
         exec(compile(file.read_bytes(), file, "exec"), vars(module))
     finally:
         sys.dont_write_bytecode = setting
-        beside = {path.stem for path in file.parent.iterdir()} - {"levbench"}
-        _helpers.update(new for new in set(sys.modules) - before if new.split(".")[0] in beside)
+        _helpers.update(new for new in set(sys.modules) - before if _lies_in(file.parent, new))
     return module
+
+
+def _lies_in(folder: Path, module: str) -> bool:
+    top = module.partition(".")[0]
+    path = Path(vars(sys.modules[module]).get("__file__") or "") if sys.modules[module] else Path()
+    return top != "levbench" and (path == folder / f"{top}.py" or path.is_relative_to(folder / top))

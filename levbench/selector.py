@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from levbench.errors import UserError, unknown
 
@@ -48,6 +48,8 @@ def convert(owner: str, params: dict[str, Any], types: dict[str, Any]) -> dict[s
         if key not in types:
             raise unknown(f"{owner} parameter", key, types)
         adapter = TypeAdapter(types[key])
+        if value == "None" and type(None) in get_args(types[key]):
+            value = None
         try:
             is_text = isinstance(value, str)
             converted[key] = (adapter.validate_strings if is_text else adapter.validate_python)(

@@ -45,7 +45,7 @@ def made(offsets, *, seeds=1, sequences=400_000, sections=("errors",), spectra=N
         simulated=True,
         origin="Made up.",
         digest="",
-        clusters={"test": 200},
+        clusters={"test": 2000},
         sequences=COUNT,
         set_aside={},
         validation_pairs=COUNT,

@@ -22,6 +22,7 @@ ROOT = Path(__file__).parents[1]
         ("--suite tabel1", "did you mean 'table1'"),
         ("--suite missing.toml", "no suite file"),
         ("--suite typo.toml", "unknown suite key 'method'"),
+        ("--suite esd --method cgk", "unknown parameter to sweep"),
         ("--suite table1 --method cgkk", "did you mean 'cgk'"),
         ("--suite table1 --method siamese[nett=gru]", "unknown siamese parameter 'nett'"),
         ("--suite table1 --method siamese[net=vgg]", "'cnn5'"),

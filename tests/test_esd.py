@@ -6,7 +6,7 @@ import pytest
 from levbench_baselines import esd
 from rapidfuzz.distance import Levenshtein
 
-from levbench import Method
+from levbench import Method, load_dataset
 from levbench.report import text
 from levbench.spectrum import effective_rank, find_esd, spectrum
 from levbench.tasks.diagnostics import edited, has_pattern
@@ -28,23 +28,25 @@ def test_a_planted_rank_is_found_exactly(rank, noise, slope):
     values, control = (
         planted(np.linspace(1, slope, rank), 180, noise / (1 + 9 * (rank < 10)), s) for s in (0, 1)
     )
-    assert find_esd(values, control)[:2] == ("dimension", rank)
+    assert find_esd(values, control, 4000)[:2] == ("dimension", rank)
 
 
 @pytest.mark.parametrize(
     "variances",
     [np.exp(-np.arange(160) / tau) for tau in (3, 15, 60)]
-    + [1 / np.arange(1, 161), np.linspace(1, 0.001, 160), np.ones(160)],
+    + [1 / np.arange(1, 161), np.linspace(1, 0.001, 160), np.ones(160)]
+    + [1 - np.linspace(0, 1, 160) ** 2, np.cos(np.linspace(0, 1.57, 160))],
 )
 def test_a_smooth_decay_has_no_sharp_drop(variances):
     values = planted(variances**0.5, 160)
-    assert find_esd(values, values).answer == "no sharp drop"
+    assert find_esd(values, values, 4000).answer == "no sharp drop"
 
 
 def test_a_rank_that_still_grows_or_is_unchecked_is_not_converged():
     values = planted(np.ones(83), 120)
-    assert find_esd(values, planted(np.ones(66), 120))[:3] == ("not converged", 83, 66)
-    assert find_esd(values, None).answer == "not converged"
+    assert find_esd(values, planted(np.ones(66), 120), 4000)[:3] == ("not converged", 83, 66)
+    assert find_esd(values, None, 4000).answer == "not converged"
+    assert find_esd(values, values, 100).answer == "not converged"  # too few clusters to tell
 
 
 def test_unit_variance_elements_have_eigenvalues_near_one():
@@ -81,8 +83,8 @@ class Planted(Method):
     ("early_rank", "dims", "chosen", "note"),
     [(50, [200, 200, 60], 60, "The ESD is 50"), (30, [200, 200, 40, 60, 80], 80, "not converged")],
 )
-def test_the_search_takes_few_trainings(tiny, early_rank, dims, chosen, note):
-    asked = []
+def test_the_search_takes_few_trainings(early_rank, dims, chosen, note):
+    asked, data = [], load_dataset("fountain-sim[oligos=1000]")
 
     def fit(dim, share):
         asked.append(dim)
@@ -90,7 +92,7 @@ def test_the_search_takes_few_trainings(tiny, early_rank, dims, chosen, note):
         method.dim, method.rank = dim, min(dim, 50 if share == 1 else early_rank)
         return method
 
-    training = SimpleNamespace(validation=tiny.validation, validation_pairs=tiny.validation_pairs)
+    training = SimpleNamespace(validation=data.validation, validation_pairs=data.validation_pairs)
     method, said = esd.search(fit, training, 1.0)
     assert asked == dims and method.dim == chosen and note in said
 

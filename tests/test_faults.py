@@ -137,3 +137,14 @@ def test_nothing_is_timed_while_another_cell_runs(bench):
     for timing in list(dict.fromkeys(calls))[3:]:
         assert set(calls[calls.index(timing) :][: calls.count(timing)]) == {timing}
     assert len(set(calls)) == 6
+
+
+def test_a_failed_forced_run_is_retried_and_keeps_the_old_record(bench):
+    bench.extend("\nCounts.estimate = lambda self, d: d * float(Path('scale').read_text())\n")
+    bench.write("scale", "1")
+    first, before = bench.run("counts"), bench.records()
+    bench.write("scale", "spoilt")
+    assert bench.run("counts", force=True).status[0] == "failed"
+    assert before.items() < bench.records().items()
+    bench.write("scale", "2")
+    assert bench.run("counts").ae_h[0] > first.ae_h[0]

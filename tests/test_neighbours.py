@@ -144,3 +144,33 @@ def test_timed_suites_run_with_their_rivals(bench, suite, column, least):
     table = bench.run("minhash[k=8,hashes=32]", suite=suite)
     assert set(table.status) == {"ok"} and table[column][0] > least
     assert suite == "cluster" or table[column].iloc[-1] > least
+
+
+def test_plain_integers_are_not_taken_for_hashes():
+    items = np.random.default_rng(0).integers(4, size=(1000, 60))
+    assert np.array_equal(
+        Index(method_with("hamming")).add(items).nearest(items, 1)[:, 0], range(1000)
+    )
+
+
+def strangers(count, length, tail=""):
+    letters = np.random.default_rng(length).choice(list("ACGT"), (count, length))
+    return ["".join(read) + tail for read in letters], np.arange(count)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        pytest.param(["oligos=200,length=150,primer=45", (200, 150)], id="spike-in"),
+        pytest.param([f"oligos=100,length=150,primer=45,seed={i}" for i in (1, 2)], id="libraries"),
+        pytest.param(["oligos=200,length=140,primer=60"], id="barcodes"),
+        pytest.param(["oligos=100,length=60", f"oligos=60,length=300,{NANOPORE}"], id="lengths"),
+        pytest.param(["oligos=200", (20, 50, "G" * 100), (20, 51, "N" * 100)], id="tails"),
+    ],
+)
+def test_cluster_keeps_the_oligos_of_mixed_pools_apart(bench, cli, parts):
+    reads, truth = [], []
+    for part in parts:
+        more, labels = mixed(part) if isinstance(part, str) else strangers(*part)
+        reads, truth = reads + more, truth + list(labels + len(truth))
+    assert scores(cluster(bench, cli, reads), np.array(truth), len(truth))["a_0.9"] > 0.97

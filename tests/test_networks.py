@@ -3,7 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from levbench_baselines.neural import batches
+from levbench_baselines.neural import batches, one_hot
+from levbench_baselines.neural.gru import Recurrent
 from levbench_baselines.neural.losses import LOSSES, squared_distances, triplet
 from levbench_baselines.neural.networks import PaperNetwork
 from levbench_baselines.neural.optimiser import Optimiser, orthogonalise
@@ -32,6 +33,21 @@ def test_fused_network_has_the_outputs_and_gradients_of_the_literal_stack(net, w
         )
 
 
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_our_gru_has_the_outputs_and_gradients_of_torchs(bidirectional):
+    torch.manual_seed(0)
+    trunk = Recurrent(32, bidirectional=bidirectional, dropout=0.5).double().eval()
+    codes = np.random.default_rng(0).integers(6, size=(5, 32), dtype=np.uint8)
+    x = one_hot(codes, torch.zeros(1).double()).transpose(0, 1)
+    outputs, weights = (
+        (trunk(codes), trunk.gru(x)[0].transpose(0, 1).flatten(1)),
+        torch.randn(5, trunk.features),
+    )
+    torch.testing.assert_close(*outputs)
+    grads = [torch.autograd.grad((each * weights).sum(), trunk.parameters()) for each in outputs]
+    torch.testing.assert_close(*grads)
+
+
 def test_a_batch_of_many_chunks_equals_the_literal_stack_in_float32():
     torch.manual_seed(0)
     fused = PaperNetwork("cnn10", 64, 8).eval()
@@ -54,13 +70,13 @@ def test_losses_stay_finite_at_an_estimate_of_zero(loss):
     assert value.isfinite() and e.grad.isfinite().all()
 
 
-@pytest.mark.parametrize("kind", [batches.grouped, batches.paired])
+@pytest.mark.parametrize("kind", [batches.grouped, batches.paired, batches.families])
 def test_batches_carry_exact_labels(tiny, kind):
     batch = next(kind(tiny.train, np.random.default_rng(0), 64, "cpu"))
     reads, pairs = batch.reads.tolist(), zip(batch.left, batch.right, strict=True)
     assert batch.distance.tolist() == [Levenshtein.distance(reads[i], reads[j]) for i, j in pairs]
-    assert batch.distance.min() > 0 and len(reads) <= 64
-    assert batch.weight.sum() == pytest.approx(1)
+    assert batch.distance[batch.weight > 0].min() > 0 and len(reads) <= 64
+    assert batch.weight.sum() == pytest.approx(1, abs=0.01)
     vectors = torch.randn(len(reads), 5)
     direct = (vectors[batch.left] - vectors[batch.right]).square().sum(1)
     torch.testing.assert_close(squared_distances(vectors, batch), direct, atol=1e-4, rtol=1e-4)

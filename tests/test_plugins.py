@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from levbench import UserError
+from levbench import UserError, load_model
 from levbench.check import check_method
 from levbench.registry import Registry
-from tests.conftest import TINY
+from levbench.report.results import Results
+from tests.conftest import TINY, errors_of
 
 TUTORIAL = (Path(__file__).parents[1] / "docs" / "plugins.md").read_text()
 
@@ -105,3 +106,90 @@ def test_each_plugin_gets_the_helper_beside_it(bench):
         )
     bench.run(plugin=plugins)
     assert bench.fits() == ["left 1 0", "right 2 0"]
+
+
+def test_state_that_saving_misses_is_never_served_half_loaded(bench):
+    bench.extend("""
+        class Holds(Counts):
+            name = "holds"
+
+            def __init__(self):
+                self.box = [np.random.rand(4)]
+
+            def fit(self, training):
+                super().fit(training)
+                self.box[0] = self.box[0] * 9
+
+            def embed(self, sequences):
+                return super().embed(sequences) * self.box[0]
+
+        class Shares(Counts):
+            name = "shares"
+            box = []
+
+            def fit(self, training):
+                super().fit(training)
+                self.box.append(9)
+
+            def estimate(self, distance):
+                return distance * sum(self.box)
+    """)
+    first = bench.run("holds", "shares")
+    assert errors_of(bench.run("holds", "shares", out=bench.folder / "other")) == errors_of(first)
+    assert len(bench.fits()) == 4 and set(first.status) == {"ok"}
+
+
+def test_plugins_as_people_write_them(bench, cli):
+    bench.write("pandas.log", "")
+    bench.extend("""
+        from dataclasses import dataclass
+        print("loading")
+
+        def make(size):
+            class Made(Counts):
+                name = f"made{size}"
+
+                def estimate(self, distance):
+                    return distance * size
+
+            return Made
+
+        One, Two = make(1), make(2)
+
+        @dataclass
+        class Data(Counts):
+            name = "data"
+            double: bool = True
+            limit: int | None = 3
+            weights: np.ndarray | None = None
+            net: "torch.nn.Module" = None
+
+            def estimate(self, distance):
+                assert self.limit is None
+                return distance * (2 if self.double else 1)
+
+            def notes(self):
+                return None
+
+        class Needy(Counts):
+            name = "needy"
+
+            def __init__(self, size):
+                pass
+    """)
+    status, shown, _ = cli(
+        *bench.command("made1", "made2", "data[double=false,limit=None]", "needy")
+    )
+    table = Results.load(bench.out).table()
+    assert status == 1 and "loading" not in shown and "TypeError" in table.reason[3]
+    assert table.ae_h[0] == table.ae_h[2] != table.ae_h[1]
+    assert "default it to" in cli(*bench.command("data[weights=1]"))[2]
+
+
+def test_a_model_refuses_code_that_answers_differently(bench, cli):
+    assert cli("fit", "counts", "--plugin", bench.plugin, "--data", TINY, "--out", "m")[0] == 0
+    bench.extend("# a comment changes nothing\n")
+    assert load_model("m", plugins=[bench.plugin]).estimate(["AC"], ["AC"]) == 0
+    bench.extend("Counts.estimate = lambda self, distance: 10 * distance\n")
+    with pytest.raises(UserError, match="fit it again"):
+        load_model("m", plugins=[bench.plugin])

@@ -9,7 +9,7 @@ import torch
 from levbench_baselines.block_signature import BlockSignature
 from levbench_baselines.kernels.grams import scramble
 from levbench_baselines.minhash import MinHash
-from levbench_baselines.neural.networks import one_hot
+from levbench_baselines.neural import one_hot
 from levbench_baselines.neural.rivals import Geometric, RowStack
 from levbench_baselines.ostrovsky_rabani import BINS, OstrovskyRabani
 from levbench_baselines.qgram import QGram

@@ -22,7 +22,7 @@ _BARREN_PASSES = 100
 
 
 class Batch(NamedTuple):
-    """Reads, and pairs of them with weights that sum to 1. The homologous pairs come first."""
+    """Reads, and pairs of them with their weights. The homologous pairs come first."""
 
     reads: Sequences
     left: Tensor
@@ -47,7 +47,8 @@ def grouped(
         # One member stands for its cluster: the other would give nearly the same pairs again.
         across = cdist(a, a, scorer=Levenshtein.distance)[first, second]
         distance = np.r_[cpdist(a, b, scorer=Levenshtein.distance), across]
-        yield Batch(Sequences.of(a + b), left, right, *_reals(device, distance, weight))
+        kept = weight * (distance > 0)  # in a small pool a cluster comes round twice
+        yield Batch(Sequences.of(a + b), left, right, *_reals(device, distance, kept))
 
 
 def paired(clusters: Clusters, rng: np.random.Generator, size: int, device: str) -> Iterator[Batch]:

@@ -18,7 +18,7 @@ from torch.nn import functional as F
 
 from levbench.sequences import ALPHABET, PAD
 
-from . import upload
+from . import one_hot, upload
 
 STAGES = 5
 _OUTSIDE = PAD + 1  # beyond either end of the padded read
@@ -76,8 +76,8 @@ class CNN(nn.Module):
 
     def forward(self, codes: np.ndarray) -> Tensor:
         first, second, *rest = (stage.kernel() for stage in self.stages)  # type: ignore[operator]
-        device = first.bias.device
-        windows, index = (upload(each, device) for each in _distinct_windows(codes, self.reach))
+        windows, places = _distinct_windows(codes, self.reach)
+        index = upload(places, first.bias.device)
         # One row for each distinct window, and a row of zeros for the positions off either end.
         table = F.pad(self._first_stage(first, windows), (0, 0, 0, 1))
         taps = F.pad(second.taps, (0, 0, 0, 0, 1, 0)) + F.pad(second.taps, (0, 0, 0, 0, 0, 1))
@@ -96,13 +96,12 @@ class CNN(nn.Module):
             features.append(x.transpose(0, 1).flatten(1))
         return torch.cat(features)
 
-    def _first_stage(self, kernel: Kernel, windows: Tensor) -> Tensor:
-        letters = torch.arange(len(ALPHABET), device=windows.device)
-        x = (windows[..., None] == letters).to(kernel.bias.dtype)
+    def _first_stage(self, kernel: Kernel, windows: np.ndarray) -> Tensor:
+        x, outside = one_hot(windows, kernel.bias), upload(windows == _OUTSIDE, kernel.bias.device)
         out = torch.addmm(kernel.bias, (x[:, :-1] + x[:, 1:]).flatten(1), kernel.taps.flatten(0, 1))
         terms = kernel.end_terms(x[:, self.reach], x[:, self.reach + 1])
         for term, column in zip(terms, (0, -1), strict=False):
-            out = out + term * (windows[:, column, None] == _OUTSIDE)
+            out = out + term * outside[:, column, None]
         return out.relu()
 
 

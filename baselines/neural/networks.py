@@ -4,29 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from levbench.sequences import ALPHABET
-
-from . import upload
 from .cnn import CNN
-
-
-def one_hot(codes: np.ndarray, like: Tensor) -> Tensor:
-    """(read, position, letter), on the device and in the type of `like`. Padding is all zeros."""
-    letters = torch.arange(len(ALPHABET), device=like.device)
-    return (upload(codes, like.device)[..., None] == letters).to(like.dtype)
-
-
-class Recurrent(nn.Module):
-    """Two GRU layers of 64, with every position's output kept."""
-
-    def __init__(self, width: int, *, bidirectional: bool, dropout: float) -> None:
-        super().__init__()
-        self.gru = nn.GRU(len(ALPHABET), 64, 2, dropout=dropout, bidirectional=bidirectional)
-        self.features = width * 64 * (1 + bidirectional)
-
-    def forward(self, codes: np.ndarray) -> Tensor:
-        outputs, _ = self.gru(one_hot(codes, next(self.parameters())).transpose(0, 1).contiguous())
-        return outputs.transpose(0, 1).flatten(1)
+from .gru import Recurrent
 
 
 class Standardised(nn.Module):

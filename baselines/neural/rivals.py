@@ -7,7 +7,8 @@ from torch.nn.functional import normalize
 
 from levbench.sequences import ALPHABET
 
-from .networks import Standardised, one_hot
+from . import one_hot
+from .networks import Standardised
 
 
 class RowStack(nn.Module):

@@ -1,5 +1,7 @@
 """The two halves of levsketch: the sketch of a read, and the refinement of two into edits."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -75,9 +77,13 @@ class Sketcher(nn.Module):
         edits = self.refiner(torch.cat([x.log1p() - 2, (x / 32).tanh()], 1))[:, 0]
         return (edits + x[:, 1].log1p() - 2).exp() * (x[:, 0] > 0)
 
+    @cached_property
+    def _tables(self) -> tuple[np.ndarray, np.ndarray]:
+        """Fetched once, so that no training step waits on a GPU."""
+        return self.buckets.cpu().numpy().view(np.uint16), self.weights.cpu().numpy()
+
     def _count(self, reads: Sequences) -> tuple[np.ndarray, np.ndarray]:
         hashed = np.zeros((len(reads), self.parts[0]), np.float32)
         counts = np.zeros((len(reads), self.knots, _GRAMS), np.float32)
-        tables = self.buckets.cpu().numpy().view(np.uint16), self.weights.cpu().numpy()
-        sketch(reads.codes, reads.offsets, self.k, *tables, hashed, counts)
+        sketch(reads.codes, reads.offsets, self.k, *self._tables, hashed, counts)
         return hashed, counts

@@ -11,7 +11,7 @@ from levbench.data.read import read_reads
 from levbench.files import replacing
 from levbench.method import Method
 from levbench.model import load_model
-from levbench.neighbours.clustering import Clustering
+from levbench.neighbours.clustering import Clustering, Threshold
 from levbench.neighbours.threshold import threshold_for
 from levbench.registry import Registry
 from levbench.sequences import Sequences
@@ -28,8 +28,14 @@ def cluster_file(
 ) -> None:
     method = load_model(model, plugins=plugins).method if model else None
     names, reads = read_reads(path)
-    clustering = Clustering(reads, method or untrained(reads), both_strands=True, threads=threads)
-    limit = threshold_for(reads, clustering) if threshold is None else threshold
+    clustering = Clustering(
+        reads,
+        method or untrained(reads),
+        both_strands=True,
+        threads=threads,
+        lists=None if model else True,
+    )
+    limit = threshold_for(clustering) if threshold is None else Threshold(threshold, threshold)
     labels = clustering.labels(limit)
     with replacing(out) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
@@ -38,8 +44,8 @@ def cluster_file(
         text.detach()
     print(
         f"{len(reads):,} reads in {labels.max() + 1:,} clusters, "
-        f"{(np.bincount(labels) == 1).sum():,} of one read, at a threshold of {int(limit)} edits: "
-        f"{out}",
+        f"{(np.bincount(labels) == 1).sum():,} of one read, at a threshold of {int(limit.link)} "
+        f"edits: {out}",
         file=sys.stderr,
     )
 

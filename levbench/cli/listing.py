@@ -6,8 +6,8 @@ from pathlib import Path
 from textwrap import fill
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from levbench.errors import unknown
-from levbench.registry import BrokenPlugin, Registry
+from levbench.errors import one_line, unknown
+from levbench.registry import Registry
 from levbench.runs import built_in_suites
 
 
@@ -34,13 +34,13 @@ def _methods(plugins: list[Path]) -> Iterator[list[str]]:
     for entry in Registry(plugins):
         try:
             method = entry.load()
-        except BrokenPlugin as error:
-            yield [entry.name, f"BROKEN: {error}"]
+            types = method.parameter_types()
+        except Exception as error:
+            yield [entry.name, f"BROKEN: {one_line(error)}"]
             continue
         summary = (method.__doc__ or "").strip().partition("\n")[0]
         parameters = [
-            f"  {key}={getattr(method, key)} ({_spell(hint)})"
-            for key, hint in method.parameter_types().items()
+            f"  {key}={getattr(method, key)} ({_spell(hint)})" for key, hint in types.items()
         ]
         yield [entry.name, summary, *parameters, f"  from {entry.source}"]
 

@@ -12,6 +12,7 @@ from levbench.neighbours import kernels
 GRAPH_FROM = 200_000  # items at which a graph is quicker than a matrix product with them all
 _TILE_BYTES = 2**18
 _QUERIES = 512
+_WHOLE = 0.6  # the share of entries that must lie in lists short enough to be read whole
 
 
 class Index:
@@ -21,8 +22,9 @@ class Index:
     vectors go into a USearch graph.
     """
 
-    def __init__(self, method: Method, threads: int = 1, *, exact: bool = False) -> None:
-        self.method, self.threads, self.exact = method, threads, exact
+    def __init__(self, method: Method, threads: int = 1, lists: bool | None = None) -> None:
+        """`lists` forces or forbids inverted lists. By default they serve where few are cut short."""
+        self.method, self.threads, self._wants_lists = method, threads, lists
         standard = method.refines_metric or type(method).distance is Method.distance
         self.metric = method.metric if standard else "own"
         self.euclidean = self.metric in ("l2", "sqeuclidean", "cosine")
@@ -33,11 +35,13 @@ class Index:
     def add(self, vectors: np.ndarray) -> "Index":
         vectors = self._prepare(vectors)
         self.items = np.concatenate([self.items, vectors]) if len(self.items) else vectors
-        if self.exact:
-            return self
-        if self.metric == "hamming" and _are_hashes(self.items):
+        hashes = self.metric == "hamming" and vectors.dtype.kind in "iu" and vectors.itemsize >= 4
+        if hashes and self._wants_lists is not False:
             bits = len(self.items).bit_length()
-            self._lists = (*kernels.invert(self.items, bits), bits)
+            starts, entries = kernels.invert(self.items, bits)
+            lengths = np.diff(starts)
+            whole = lengths[lengths <= kernels.LONGEST_LIST].sum() / self.items.size
+            self._lists = (starts, entries, bits) if self._wants_lists or whole > _WHOLE else None
         elif self.euclidean and len(self.items) >= GRAPH_FROM:
             if self._graph is None:
                 from usearch.index import Index as Graph
@@ -90,7 +94,3 @@ class Index:
         slid = np.array([self.method.distance(queries, ring[i : i + count]) for i in range(size)])
         query = np.arange(count)[:, None]
         return slid[(np.arange(size) - query) % size, query].astype(np.float32, copy=False)
-
-
-def _are_hashes(vectors: np.ndarray) -> bool:
-    return vectors.dtype.kind in "iu" and vectors.itemsize >= 4

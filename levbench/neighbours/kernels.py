@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-_LONGEST_LIST = 48
+LONGEST_LIST = 48
 
 
 @njit(cache=True, inline="always")
@@ -97,10 +97,8 @@ def vote(
                 spans[coordinate, 1],
                 np.uint32(queries[query, coordinate]),
             )
-            weight = (
-                np.float32(1) if end - start <= _LONGEST_LIST else np.float32(1 / (end - start))
-            )
-            for entry in range(start, min(end, start + _LONGEST_LIST)):
+            weight = np.float32(1) if end - start <= LONGEST_LIST else np.float32(1 / (end - start))
+            for entry in range(start, min(end, start + LONGEST_LIST)):
                 if entries[coordinate, entry, 0] == value:
                     item = entries[coordinate, entry, 1]
                     if not votes[item]:

@@ -1,41 +1,51 @@
 """How many edits may lie between two reads of one oligo."""
 
+from collections.abc import Iterator
+
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist
 
-from levbench.neighbours.clustering import Clustering
-from levbench.sequences import Sequences
+from levbench.neighbours.clustering import Clustering, Threshold
 
-_SAMPLE = 100
+_SAMPLE = 200
 _NEIGHBOURS = 1000
+_NEAREST_MODE = 6.0  # edits
 
 
-def threshold_between(near: np.ndarray, far: np.ndarray) -> float:
+def threshold_between(near: np.ndarray, far: np.ndarray) -> Threshold:
     """From distances between related reads and between unrelated ones.
 
     Below half the unrelated distance, no read can be near two oligos, so a chimera joins nothing.
     Reads too noisy for that get more, but never so much that unrelated reads come within reach.
     """
     typical, spread = np.median(far), 1.4826 * np.median(np.abs(far - np.median(far)))
-    halfway, safe = (typical - 3 * spread) / 2, typical - 6 * max(spread, 1.5)
+    halfway, safe = (typical - 3 * spread) / 2, max(typical - 6 * max(spread, 1.5), typical / 5)
     near = near[near < safe]
-    return float(max(min(max(halfway, 1.6 * np.median(near) if len(near) else 0), safe), 1))
+    noise = 1.6 * np.median(near) if len(near) else 0
+    link = float(max(min(max(halfway, noise), safe), 1))
+    return Threshold(link, max(link, min(1.5 * link, safe)))
 
 
-def threshold_for(reads: Sequences, clustering: Clustering) -> float:
-    """The same without labels: random pairs are mostly unrelated, and neighbours mostly related."""
-    length = np.sort(reads.lengths)[len(reads) // 2]
-    usual = np.flatnonzero(np.abs(reads.lengths - length) <= length / 10)
-    sample = reads[np.random.default_rng(0).permutation(usual)[:_SAMPLE]]
-    either = [
-        cdist(sample.tolist(), others.tolist(), scorer=Levenshtein.distance)
-        for others in (sample, sample.reverse_complement())
-    ]
-    far = np.minimum(*either).ravel().astype(float)
-    # With few oligos many random pairs are related, so only the top mode counts. Where there is one
-    # oligo, the distances are small and trail off, with no such mode.
-    high, top = np.quantile(far, [0.9, 0.98])
-    one_oligo = top < length / 4 and (top > 1.1 * high or top < length / 20)
-    far = np.array([length / 2]) if one_oligo else far[far >= 0.75 * top]
-    return threshold_between(clustering.nearest_distances(_NEIGHBOURS), far)
+def threshold_for(clustering: Clustering) -> Threshold:
+    """The same without labels: neighbours are mostly related, and random pairs mostly not."""
+    near = clustering.nearest_distances(_NEIGHBOURS)
+    modes = list(_narrow_modes(clustering.random_distances(_SAMPLE)))
+    # The lowest mode is that of oligos which share their primers. With few oligos it may instead be
+    # that of related reads, which shows in the neighbours being hardly nearer.
+    beyond = [mode for mode in modes if len(near) and np.median(near) < 0.4 * np.median(mode)]
+    far = (beyond or modes[-1:] or [np.array([clustering.length / 2])])[0]
+    return threshold_between(near, far)
+
+
+def _narrow_modes(distances: np.ndarray) -> Iterator[np.ndarray]:
+    """Unrelated reads are all about as far apart. Related ones, with their varied errors, are not."""
+
+    def around(centre: float, width: float) -> np.ndarray:
+        return distances[np.abs(distances - centre) <= width * centre]
+
+    floor = _NEAREST_MODE
+    for centre in np.unique(distances.round()):
+        core = around(centre, 0.2)
+        enough = len(core) >= max(0.02 * len(distances), 0.75 * len(around(centre, 0.5)), 20)
+        if centre >= floor and enough:
+            yield around(np.median(core), 0.3)
+            floor = 1.5 * np.median(core)

@@ -3,6 +3,7 @@
 import json
 import shlex
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,14 @@ from levbench.report.blocks import Block, Figure, Note, Table, figure_of, panels
 from levbench.report.results import Results, Row
 from levbench.report.table1 import LOSSES, METRICS, NETWORKS, grid_of, published_esd
 from levbench.selector import Selector
-from levbench.spectrum import CONTROL_SHARE, Verdict, effective_rank, find_esd, read_rank
+from levbench.spectrum import (
+    CONTROL_SHARE,
+    SAMPLES_PER_RANK,
+    Verdict,
+    effective_rank,
+    find_esd,
+    read_rank,
+)
 
 _SPECTRUM = (
     "Sorted eigenvalues of cov(u_i - u_j) over unrelated test pairs, scaled to a mean of 1. "
@@ -53,6 +61,7 @@ class Sweep:
 
     label: str
     params: dict[str, Any]
+    samples: int
     rows: dict[int, Row] = field(default_factory=dict)
     controls: dict[int, Row] = field(default_factory=dict)
 
@@ -60,11 +69,12 @@ class Sweep:
     def verdict(self) -> Verdict:
         top = max(self.rows)
         control = _mean_spectrum(self.controls[top]) if top in self.controls else None
-        return find_esd(_mean_spectrum(self.rows[top]), control)
+        return find_esd(_mean_spectrum(self.rows[top]), control, self.samples)
 
 
 def sweeps(results: Results) -> list[Sweep]:
     found: dict[str, Sweep] = {}
+    samples = min(results.plan.data.clusters["test"], results.plan.data.test_pairs // 2)
     for row in sorted(results.rows, key=lambda row: np.nan_to_num(row.mean("dimensions"))):
         params, written = dict(row.cell.params), Selector.parse(row.label)
         dim, share = params.pop("dim", None), params.pop("share", 1)
@@ -74,7 +84,7 @@ def sweeps(results: Results) -> list[Sweep]:
             and (share == 1 or share <= CONTROL_SHARE)
         ):
             kept = {k: v for k, v in written.params.items() if k not in ("dim", "share")}
-            fresh = Sweep(str(Selector(written.name, kept)), params)
+            fresh = Sweep(str(Selector(written.name, kept)), params, samples)
             sweep = found.setdefault(json.dumps([row.cell.implementation, params]), fresh)
             (sweep.rows if share == 1 else sweep.controls)[dim] = row
     return [sweep for sweep in found.values() if sweep.rows]
@@ -101,9 +111,17 @@ def _answer(results: Results, sweep: Sweep) -> Note:
     if verdict.answer == "dimension" and plan.budget != "smoke":
         return Note(f"ESD of {sweep.label}: {verdict.rank}. {facts}", warning=True)
 
-    command = f"levbench run --suite esd --data {shlex.quote(plan.data.name)}"
+    given = pairwise(shlex.split(plan.command))
+    inputs = [
+        word for pair in given if pair[0] in ("--data", "--references", "--plugin") for word in pair
+    ]
+    command = shlex.join(["levbench", "run", "--suite", "esd", *inputs])
     method = Selector.parse(sweep.label)
-    if verdict.answer == "no sharp drop" and plan.budget != "smoke":
+    if sweep.samples < SAMPLES_PER_RANK * verdict.rank and plan.budget != "smoke":
+        advice = (
+            f"{sweep.samples} test clusters cap the rank by themselves, so it needs more clusters."
+        )
+    elif verdict.answer == "no sharp drop" and plan.budget != "smoke":
         wider = Selector(
             method.name, method.params | {"dim": str(2 * top), "share": f"1|{CONTROL_SHARE}"}
         )

@@ -69,8 +69,9 @@ def search(results: Results) -> list[Block]:
         f"The share of {sizes['queries']} sampled test reads whose reference ranks that high "
         f"among {sizes['references']}, with ties counted against the method. Set-up embeds and "
         f"indexes the references. The total is set-up plus all {sizes['test_reads']} test reads, "
-        "projected from the sample's pace. The exact row's cutoff covers 99.9% of validation "
-        f"reads. {_ALONE}"
+        "projected from the sample's pace. Long hashes are looked up in inverted lists, and a "
+        "refined distance reorders the 20 nearest by its metric; both are approximate. The exact "
+        f"row's cutoff covers 99.9% of validation reads. {_ALONE}"
     )
 
     def draw(figure: Any) -> None:

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Callable
 from textwrap import fill
 
@@ -19,8 +20,6 @@ _LATEX = LATEX_ESCAPE_RULES | {
     "·": r"\quad",
     "±": r"\ensuremath{\pm}",
     "×": r"\ensuremath{\times}",
-    "χ": r"\ensuremath{\chi}",
-    "γ": r"\ensuremath{\gamma}",
     "²": r"\ensuremath{^2}",
 }
 
@@ -59,9 +58,9 @@ def latex(results: Results) -> str:
     """Table environments to paste or input. They need only the booktabs package."""
 
     def escape(text: str) -> str:
-        return "".join(_LATEX.get(letter, letter) for letter in _printable(text)).replace(
-            "--", "-{}-"
-        )
+        return "".join(
+            _LATEX.get(letter) or _spelled(letter) for letter in _printable(text)
+        ).replace("--", "-{}-")
 
     def show(table: Table) -> str:
         body = _tabulate(table, escape, "latex_raw")
@@ -106,6 +105,16 @@ def _tabulate(
         colalign=table.align,
         maxcolwidths=[wrap] + [None] * (len(table.header) - 1) if wrap else None,
     )
+
+
+def _spelled(letter: str) -> str:
+    """Plain LaTeX knows Western European letters, and Greek ones by name. Others show their number."""
+    if letter.isascii() or ("À" <= letter <= "ÿ" and letter not in "ÐÞðþ"):
+        return letter
+    if "α" <= letter <= "ω" and letter not in "ος":
+        name = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+        return "\\ensuremath{\\" + name + "}"
+    return f"(U+{ord(letter):04X})"
 
 
 def _printable(text: str) -> str:

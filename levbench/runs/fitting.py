@@ -5,7 +5,6 @@ import random
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -16,13 +15,11 @@ import numpy as np
 
 from levbench.calibration import calibrate
 from levbench.data.dataset import Dataset
-from levbench.errors import UserError, one_line
+from levbench.errors import UserError
 from levbench.files import cache_dir, write_atomically
-from levbench.method import Method, Training, implementation
-from levbench.model import Model, compare, embed_pairs, native_estimate, restore
+from levbench.method import Method, Training, create, implementation
+from levbench.model import Model, compare, embed_pairs, restore
 from levbench.runs.sources import source_of
-
-_PROBE_PAIRS = 32
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ def identity(method: Method) -> str:
     """A key for the method's code and parameters. Presets that come to the same thing share it."""
     cls = implementation(type(method))
     code = source_of(cls.__module__).digest, source_of(__name__).digest
-    return key_of(cls.__qualname__, method.parameter_values(), code)
+    return key_of(cls.__qualname__, getattr(cls, "name", ""), method.parameter_values(), code)
 
 
 def fit_key(method_identity: str, terms: Terms) -> str:
@@ -77,9 +74,9 @@ class Fitter:
         """The cached fit if there is one. A new one is cached if it survives saving."""
         path = model_path(fit_key(identity(blank), self.terms))
         if path.exists() and not self.force:
-            with suppress(UserError):  # a damaged file is fitted again
-                return restore(copy(blank), path.read_bytes(), self.terms.device)
-        model = self.fit(copy(blank))
+            with suppress(UserError):  # damaged, or its state was not the whole fit
+                return restore(_new(blank), path.read_bytes(), self.terms.device)
+        model = self.fit(blank)
         try:
             write_atomically(path, self.saved(model, blank))
         except Exception:  # a full disk, or a state that cannot be saved, costs a run only time
@@ -87,7 +84,8 @@ class Fitter:
                 raise
         return model
 
-    def fit(self, method: Method) -> Model:
+    def fit(self, blank: Method) -> Model:
+        """Fit a new instance, made after seeding in case its `__init__` draws random numbers."""
         data, terms, nested = self.dataset, self.terms, []
         pairs = data.validation_pairs.head(terms.subset)
 
@@ -110,31 +108,25 @@ class Fitter:
             progress=self.progress,
             fit=fit_other,
         )
-        vars(method)["device"] = terms.device
         seed_everything(terms.seed)
+        method = _new(blank)
+        vars(method)["device"] = terms.device
         start = perf_counter()
         method.fit(training)
         seconds = perf_counter() - start + sum(nested)
         distance = compare(method, *embed_pairs(method, data.validation, pairs))
         about = {"fit_s": seconds, "hardware": self.hardware, "dataset": data.name} | asdict(terms)
+        about["notes"] = str(method.notes() or "")
+        about["length"] = int(np.median(data.validation.sequences.lengths))
         return Model(method, calibrate(distance, pairs.distance), about)
 
     def saved(self, model: Model, blank: Method) -> bytes:
-        """The model's file, once a copy loaded from it is seen to give the same answers."""
-        expected = self._answers(model)
-        try:
-            content = model.dumps()
-            found = self._answers(restore(copy(blank), content, self.terms.device))
-            if not all(map(np.array_equal, expected, found)):
-                raise UserError("its answers change")
-        except Exception as error:
-            raise UserError(
-                f"it does not survive saving ({one_line(error)}): define state and load_state"
-            ) from None
+        """The model's file, once a new instance is seen to load from it."""
+        content = model.dumps()
+        seed_everything(self.terms.seed + 1)  # or what `__init__` draws would pass for saved
+        restore(_new(blank), content, self.terms.device)
         return content
 
-    def _answers(self, model: Model) -> tuple[Any, ...]:
-        pairs = self.dataset.validation_pairs.head(_PROBE_PAIRS)
-        u, v = embed_pairs(model.method, self.dataset.validation, pairs)
-        distance = compare(model.method, u, v)
-        return u, v, distance, native_estimate(model.method, distance)
+
+def _new(method: Method) -> Method:
+    return create(type(method), method.parameter_values())

@@ -1,17 +1,16 @@
 """From a suite and its options to cells and jobs, without running anything."""
 
-import json
 import re
 import shlex
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from levbench import records
 from levbench.arrays import encode
 from levbench.data.dataset import Dataset
-from levbench.errors import UserError
+from levbench.errors import UserError, one_line, unknown
 from levbench.method import implementation
 from levbench.registry import BrokenPlugin, Entry, Registry
 from levbench.runs.budgets import BUDGETS, Budget
@@ -26,8 +25,6 @@ from levbench.selector import Selector
 from levbench.tasks import rivals
 from levbench.tasks.error import absolute_errors, oracle
 
-_SLOW_TO_IMPORT = ("numba", "torch")
-
 
 @dataclass(frozen=True)
 class Row:
@@ -38,8 +35,7 @@ class Row:
     implementation: str = ""
     identity: str = ""
     entry: Entry | None = None
-    params: str = "{}"  # as JSON
-    written: tuple[tuple[str, str], ...] = ()
+    params: dict[str, Any] = field(default_factory=dict)
     preload: tuple[str, ...] = ()
     plugin_files: tuple[str, ...] = ()
     broken: str = ""
@@ -56,38 +52,47 @@ def choose_rows(suite: Suite, options: Options) -> tuple[list[Row], list[str]]:
         selectors += [Selector(e.name) for e in registry.from_files if e.name not in named]
     if not selectors:
         raise UserError("nothing to run: list methods in the suite, or give --method or --plugin")
-    selectors = [swept for each in selectors for swept in _sweep(registry, each, suite.sweep)]
+    if suite.sweep:
+        selectors = _sweep(registry, selectors, suite.sweep)
     return list({str(s): resolve(registry, s) for s in selectors}.values()), left_out
 
 
-def _sweep(registry: Registry, selector: Selector, sweep: list[str]) -> list[Selector]:
-    additions = [Selector.parse(f"{selector.name}[{text}]").params for text in sweep]
-    keys = {key for params in additions for key in params}
-    with suppress(BrokenPlugin):
-        free = registry.find(selector.name).load().parameter_types().keys() - selector.params.keys()
-        if keys and keys <= free:
-            grids = [Selector(selector.name, selector.params | params) for params in additions]
-            return [each for grid in grids for each in grid.grid()]
-    return [selector]
+def _sweep(registry: Registry, selectors: list[Selector], sweep: list[str]) -> list[Selector]:
+    additions = [Selector.parse(f"sweep[{text}]").params for text in sweep]
+    keys, known, swept = {key for params in additions for key in params}, set(), []
+    for selector in selectors:
+        try:
+            own = set(registry.find(selector.name).load().parameter_types())
+        except BrokenPlugin:
+            own = keys
+        known |= own
+        applies = keys <= own - selector.params.keys()
+        for params in additions if applies else [{}]:
+            swept += Selector(selector.name, selector.params | params).grid()
+    for key in keys - known:
+        raise unknown("parameter to sweep", key, known)
+    return swept
 
 
 def resolve(registry: Registry, selector: Selector) -> Row:
+    """The user's mistakes are raised. The plugin's own make a row that fails."""
     try:
         entry, method = registry.create(selector)
-    except BrokenPlugin as error:
-        return Row(str(selector), selector.name, identity=str(selector), broken=str(error))
-    source = source_of(type(method).__module__)
-    return Row(
-        label=str(selector),
-        name=selector.name,
-        implementation=getattr(implementation(type(method)), "name", selector.name),
-        identity=identity(method),
-        entry=entry,
-        params=json.dumps(method.parameter_values(), default=str),
-        written=tuple(selector.params.items()),
-        preload=tuple(name for name in _SLOW_TO_IMPORT if name in source.libraries),
-        plugin_files=tuple(map(str, source.files.values())) if entry.file else (),
-    )
+        source = source_of(type(method).__module__)
+        return Row(
+            label=str(selector),
+            name=selector.name,
+            implementation=getattr(implementation(type(method)), "name", selector.name),
+            identity=identity(method),
+            entry=entry,
+            params=method.parameter_values(),
+            preload=source.slow_libraries,
+            plugin_files=tuple(map(str, source.files.values())) if entry.file else (),
+        )
+    except Exception as error:
+        if isinstance(error, UserError) and not isinstance(error, BrokenPlugin):
+            raise
+        return Row(str(selector), selector.name, identity=str(selector), broken=one_line(error))
 
 
 def budget_of(suite: Suite, options: Options) -> Budget:
@@ -116,7 +121,7 @@ def job_for(row: Row, terms: Terms, task: str, timed_on: list[str] | None, diges
         task_digest=digest,
         terms=terms,
         entry=row.entry,
-        params=dict(row.written),
+        params=row.params,
         fit_key=fit if row.entry else "",
         preload=row.preload,
         plugin_files=row.plugin_files,
@@ -158,7 +163,7 @@ def make_plan(
             method=row.label,
             name=row.name,
             implementation=row.implementation,
-            params=json.loads(row.params),
+            params=row.params,
             seed=seed,
             record=add(row, seed, suite.task, timed=False),
             timing=add(row, seed, suite.timing, timed=True) if suite.timing != "none" else "",
@@ -217,11 +222,15 @@ def _describe(dataset: Dataset, subset: int | None) -> tuple[records.Data, dict[
 
 
 def _command(options: Options, dataset: Dataset) -> str:
-    """The command that gives these results, with files named but not located."""
-    words = ["levbench", "run", "--suite", Path(options.suite).name, "--budget", options.budget]
-    words += ["--data", dataset.name]
-    words += ["--references", Path(options.references).name] if options.references else []
+    """The command that gives these results. An absolute path is cut down to its name."""
+
+    def shown(path: str | Path) -> str:
+        return Path(path).name if Path(path).is_absolute() else str(path)
+
+    words = ["levbench", "run", "--suite", shown(options.suite), "--budget", options.budget]
+    words += ["--data", shown(options.data or dataset.name)]
+    words += ["--references", shown(options.references)] if options.references else []
     words += ["--seeds", str(options.seeds)] if options.seeds else []
-    words += [word for file in options.plugin for word in ("--plugin", Path(file).name)]
+    words += [word for file in options.plugin for word in ("--plugin", shown(file))]
     words += [word for selector in options.method for word in ("--method", selector)]
     return shlex.join(words)

@@ -75,6 +75,6 @@ class Progress:
             return self._lengths[key]
         job = self._jobs[key]
         same = [other for other in self._lengths if self._jobs[other].name == job.name]
-        leading = list(job.params.items())[:1]
+        leading = list(job.params.items())[:1]  # a network's name comes first
         alike = [other for other in same if list(self._jobs[other].params.items())[:1] == leading]
         return median(self._lengths[other] for other in alike or same or self._lengths)

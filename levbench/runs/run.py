@@ -3,7 +3,7 @@
 import re
 import sys
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -86,7 +86,7 @@ def _find_records(folder: Folder, work: Work) -> dict[str, Record]:
     found = {}
     for job in work.fits + work.timings:
         try:
-            if record := folder.load(job.key, failures=False):
+            if (record := folder.load(job.key)) and record.status == "ok":
                 found[job.key] = record
         except Damaged:
             _say(f"{folder.file(job.key)} is damaged, so {job.label} is computed again.")
@@ -98,8 +98,6 @@ def _execute(
 ) -> None:
     jobs = {job.key: job for job in work.fits + work.timings}
     cells = {key: cell for cell in work.plan.cells for key in (cell.record, cell.timing)}
-    for key in jobs:
-        folder.forget_failure(key)
 
     def keep(key: str, result: dict[str, Any]) -> Record:
         job, cell = jobs[key], cells[key]
@@ -111,6 +109,11 @@ def _execute(
 
     def phase(verb: str, todo: list[Job], *, alone: bool) -> None:
         if todo := [job for job in todo if job.key not in found]:
+            # After a failure no cached fit is trusted: it may be what --force meant to replace.
+            retried = [
+                job for job in todo if not alone and folder.file(job.key, failed=True).exists()
+            ]
+            todo = [replace(job, force=True) if job in retried else job for job in todo]
             with Progress(verb, todo, 1 if alone else backend.slots) as progress:
                 for key, result in backend.run(todo, progress.advance, alone=alone):
                     progress.finish(keep(key, result))

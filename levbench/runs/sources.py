@@ -21,6 +21,10 @@ class Source:
     libraries: set[str] = field(default_factory=set)  # installed packages, imported but not read
 
     @property
+    def slow_libraries(self) -> tuple[str, ...]:
+        return tuple(name for name in ("numba", "torch") if name in self.libraries)
+
+    @property
     def digest(self) -> str:
         """Of the text alone, so that moving a folder or renaming a plugin changes nothing."""
         parts = sorted(sha256(path.read_bytes()).digest() for path in self.files.values())
@@ -60,9 +64,12 @@ def _imports(text: bytes, package: str) -> tuple[str, ...]:
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             base = resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{base}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+            yield from (str(a.value) for a in node.args[:1] if isinstance(a, ast.Constant))
 
     every = {name for node in ast.walk(ast.parse(text)) for name in names(node)}
-    return tuple(name for name in every if name.partition(".")[0] not in sys.stdlib_module_names)
+    outside = sys.stdlib_module_names | {""}
+    return tuple(name for name in every if name.partition(".")[0] not in outside)
 
 
 def _files(dotted: str, beside: Path | None) -> dict[str, Path]:

@@ -23,6 +23,7 @@ from levbench.arrays import encode
 from levbench.data import stored
 from levbench.data.dataset import Dataset
 from levbench.errors import UserError, one_line
+from levbench.method import create
 from levbench.model import Model
 from levbench.registry import Entry
 from levbench.runs.fitting import Fitter, Terms, fit_key, identity, seed_everything
@@ -80,7 +81,7 @@ def perform(job: dict[str, Any], progress: Callable[[float], None]) -> dict[str,
     hardware = probe(terms.device).hardware
     dataset = stored.read(Path(job["data_file"]))
     task = import_module(f"levbench.tasks.{job['task']}")
-    blank = Entry(**job["entry"]).load()(**job["params"]) if job["entry"] else None
+    blank = create(Entry(**job["entry"]).load(), job["params"]) if job["entry"] else None
     found = fit_key(identity(blank), replace(terms, torch=version("torch"))) if blank else ""
     if (found, task_digest(job["task"])) != (job["fit_key"], job["task_digest"]):
         raise UserError("the source or torch here is not what the plan saw: align them and rerun")
@@ -97,7 +98,7 @@ def perform(job: dict[str, Any], progress: Callable[[float], None]) -> dict[str,
     if blank:
         model = fit(dataset)
         measured = task.measure(model, setting)
-        result["notes"] = model.method.notes()
+        result["notes"] = model.about["notes"]
         result["fit"] = {"seconds": model.about["fit_s"], "hardware": model.about["hardware"]}
     else:
         measured = task.rival(job["name"], setting)

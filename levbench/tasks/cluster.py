@@ -67,7 +67,7 @@ def measure(model: Model, setting: Setting) -> Measurement:
     labels = clustering.labels(threshold)
     costs = {"cluster_s": perf_counter() - start, "comparisons": clustering.comparisons}
     costs["memory_mb"] = _peak_megabytes()
-    facts = {"threshold": int(threshold), "pool_reads": len(labels)}
+    facts = {"threshold": int(threshold.link), "pool_reads": len(labels)}
     return Measurement(scores(labels, pool.truth, pool.scored) | costs | facts)
 
 

@@ -1,6 +1,7 @@
 """Reads embedded a second: strings in, vectors out."""
 
 from collections.abc import Callable
+from time import perf_counter
 
 import numpy as np
 
@@ -13,7 +14,10 @@ _LONG_ENOUGH = 0.15  # seconds for one timed call
 
 def measure(model: Model, setting: Setting, repeats: int = 3) -> Measurement:
     reads = sample(setting)
-    return rate("embed_per_s", lambda count: model.embed(reads[:count]), len(reads), repeats)
+    start = perf_counter()
+    result = rate("embed_per_s", lambda count: model.embed(reads[:count]), len(reads), repeats)
+    result.metrics["embed_timed_s"] = perf_counter() - start
+    return result
 
 
 def sample(setting: Setting) -> list[str]:

@@ -30,12 +30,16 @@ def problem_of(data: Dataset, subset: int | None, count: int | None = None) -> P
     splits = data.test, data.validation, data.train
     firsts = [split.sequences[split.offsets[:-1][:subset]] for split in splits]
     references = np.array(Sequences.concatenate(firsts).tolist(), dtype=object)
+    order = np.random.default_rng(1).permutation(len(references))  # so that no tie favours a split
     reads = _reads_of(data.test, subset)
     chosen = np.random.default_rng(0).permutation(reads)[
         : subset or count or _PAIRS // len(references) + 1
     ]
     return Problem(
-        references, data.test.sequences[chosen].tolist(), data.test.labels[chosen], len(reads)
+        references[order],
+        data.test.sequences[chosen].tolist(),
+        order.argsort()[data.test.labels[chosen]],
+        len(reads),
     )
 
 

@@ -18,7 +18,7 @@ _COVERED = 0.99  # of homologous validation pairs, by the cutoff
 def measure(model: Model, setting: Setting) -> Measurement:
     result = embedding.measure(model, setting, _REPEATS)
     vectors = model.embed(sample(setting)[:_POOL])
-    others, index = vectors[::-1].copy(), Index(model.method, exact=True).add(vectors)
+    others, index = vectors[::-1].copy(), Index(model.method, lists=False).add(vectors)
     paired = rate(
         "paired_per_s",
         lambda n: model.method.distance(vectors[:n], others[:n]),
