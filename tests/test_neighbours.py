@@ -173,4 +173,6 @@ def test_cluster_keeps_the_oligos_of_mixed_pools_apart(bench, cli, parts):
     for part in parts:
         more, labels = mixed(part) if isinstance(part, str) else strangers(*part)
         reads, truth = reads + more, truth + list(labels + len(truth))
-    assert scores(cluster(bench, cli, reads), np.array(truth), len(truth))["a_0.9"] > 0.97
+    labels = cluster(bench, cli, reads)
+    assert len(set(zip(labels, truth, strict=True))) == len(set(labels))  # none holds two oligos
+    assert scores(labels, np.array(truth), len(truth))["a_0.6"] > 0.99

@@ -1,6 +1,6 @@
 """Torch's GRU, with a faster path on the CPU, where its own is not fused.
 
-Activations are laid out (position, channel, read), so each gate is one contiguous block, and a step's
+Activations are laid out (position, channel, read), so each gate is one contiguous block. A step's
 input, a row of ones and the last state are stacked, so each gate is one matrix product.
 """
 

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import numba  # noqa: F401 (imported here, once, for all the processes that asv forks)
+import torch  # noqa: F401
+
 from levbench import load_dataset, load_model
 from levbench.data import stored
 from levbench.model import Model, compare

@@ -120,7 +120,7 @@ class Clustering:
     def _near(
         self, reads: np.ndarray, vectors: np.ndarray, pool: "_Pool", k: int, reach: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Of the k that the pool proposes for each read, the pairs within reach, and their edits."""
+        """Of the k that the pool proposes for each read, the pairs in reach, and their edits."""
         found = pool.index.nearest(vectors, k).ravel()
         one, found = np.repeat(reads, k)[found >= 0], found[found >= 0]
         distinct = pool.reads[found] != one

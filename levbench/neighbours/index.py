@@ -23,7 +23,7 @@ class Index:
     """
 
     def __init__(self, method: Method, threads: int = 1, lists: bool | None = None) -> None:
-        """`lists` forces or forbids inverted lists. By default they serve where few are cut short."""
+        """`lists` forces or forbids inverted lists. By default they serve if few are long."""
         self.method, self.threads, self._wants_lists = method, threads, lists
         standard = method.refines_metric or type(method).distance is Method.distance
         self.metric = method.metric if standard else "own"

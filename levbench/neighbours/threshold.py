@@ -37,7 +37,7 @@ def threshold_for(clustering: Clustering) -> Threshold:
 
 
 def _narrow_modes(distances: np.ndarray) -> Iterator[np.ndarray]:
-    """Unrelated reads are all about as far apart. Related ones, with their varied errors, are not."""
+    """Unrelated reads are all about as far apart. Related ones vary with their errors."""
 
     def around(centre: float, width: float) -> np.ndarray:
         return distances[np.abs(distances - centre) <= width * centre]

@@ -39,7 +39,8 @@ def throughput(results: Results) -> list[Block]:
         "and bytes per read. Each is the median of five calls after a warm-up, with their range "
         "in brackets. The last column is the pool size from which embedding every read and "
         "comparing all pairs beats the fastest exact row (RapidFuzz), whose cutoff covers 99% of "
-        f"homologous validation pairs. Fitting is not counted. {_ALONE}"
+        "homologous validation pairs. All pairs keeps each read's nearest, by the plain metric "
+        f"where a method only refines one. Fitting is not counted. {_ALONE}"
     )
     return [Table("Throughput", header, body, caption)]
 

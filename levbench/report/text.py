@@ -108,7 +108,7 @@ def _tabulate(
 
 
 def _spelled(letter: str) -> str:
-    """Plain LaTeX knows Western European letters, and Greek ones by name. Others show their number."""
+    """LaTeX knows Western European letters, and Greek ones by name. Others show their number."""
     if letter.isascii() or ("À" <= letter <= "ÿ" and letter not in "ÐÞðþ"):
         return letter
     if "α" <= letter <= "ω" and letter not in "ος":
