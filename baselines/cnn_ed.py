@@ -27,9 +27,10 @@ class CnnEd(Learned):
     name = "cnn-ed"
     metric = "l2"
     _reads_at_once = 2048
+    _muon_rate = 2e-4
 
     dim: Count = 128
-    layers: Annotated[int, Gt(0), Le(5)] = 4
+    layers: Annotated[int, Gt(0), Le(5)] = 5
 
     def build(self) -> nn.Module:
         from .neural.rivals import RowStack

@@ -20,6 +20,7 @@ class GruEuclidean(Learned):
 
     name = "gru-euclidean"
     metric = "l2"
+    _muon_rate = 7e-4
 
     dim: Count = 120
     triplet: float = 1.0  # that term's weight

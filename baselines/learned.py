@@ -19,6 +19,7 @@ class Learned(Method):
     """Subclasses give `build` and `objective`. The network maps padded codes to vectors."""
 
     _reads_at_once = 256
+    _muon_rate: float | None = None  # where validation prefers another to the recipe's
 
     def build(self) -> nn.Module:
         """A new network for reads of `self.width`, unrelated ones being `self.far` edits apart."""
@@ -30,7 +31,7 @@ class Learned(Method):
     def training_recipe(self) -> Recipe:
         from .neural.trainer import Recipe
 
-        return Recipe()
+        return Recipe(muon_rate=self._muon_rate or Recipe.muon_rate)
 
     def fit(self, training: Training) -> None:
         import torch

@@ -19,7 +19,7 @@ from levbench.tasks.error import absolute_errors
 
 SEQUENCES = 30_000
 SELECTORS = "cnn-ed[layers=2|3|4|5]", "neuroseed", "gru-euclidean[triplet=1|30]"
-RATES = 7e-4, 2e-3, 6e-3
+RATES = 2e-4, 7e-4, 2e-3, 6e-3
 
 
 def error(method: Method, data: Dataset, rate: float) -> float:
