@@ -18,9 +18,15 @@ class Startup(Brief):
     def time_process(self, command: str) -> None:
         subprocess.run([sys.executable, *_ARGUMENTS[command]], check=True, capture_output=True)
 
-    def peakmem_process(self, command: str) -> None:
-        """asv sees only its own process, so this runs the command in place."""
-        from levbench.cli import app
+    def track_peak_memory(self, command: str) -> int:
+        """asv's own measure would see the benchmark's process, and not the command's."""
+        watch = (
+            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True);"
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        )
+        peak = subprocess.check_output(
+            [sys.executable, "-c", watch, sys.executable, *_ARGUMENTS[command]]
+        )
+        return int(peak) * (1 if sys.platform == "darwin" else 1024)
 
-        if command != "import":
-            app(_ARGUMENTS[command][2:], standalone_mode=False)
+    track_peak_memory.unit = "bytes"  # type: ignore[attr-defined]

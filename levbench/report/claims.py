@@ -77,7 +77,7 @@ def claims(results: Results) -> list[Block]:
             for net, dim in rows
         ],
     }
-    trained = results.plan.sequences * next(iter(grid.values())).cell.params["share"] >= SEQUENCES
+    trained = results.plan.sequences >= SEQUENCES
     settled = all(sweep.verdict.answer != "not converged" for sweep in sweeps(results))
     body = [
         line

@@ -34,12 +34,16 @@ def published_esd(net: str) -> int:
 
 
 def grid_of(results: Results) -> Grid:
-    """The `siamese` rows that differ from the first only in network, dimension and loss."""
+    """Fully trained `siamese` rows that differ from the first in network, dimension or loss."""
     grid: Grid = {}
     common = None
     for row in results.rows:
         rest = dict(row.cell.params)
-        if row.cell.implementation == "siamese" and isinstance(rest.get("dim"), int):
+        if (
+            row.cell.implementation == "siamese"
+            and isinstance(rest.get("dim"), int)
+            and rest["share"] == 1
+        ):
             place = rest.pop("net"), rest.pop("dim"), rest.pop("loss")
             common = common or rest
             if rest == common:
