@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
-from levbench_baselines.minhash import MinHash
+from levbench_baselines.binned_minhash import BinnedMinHash
 from tabulate import tabulate
 
 from benchmarks.ratios import as_in_a_cell, fitted
@@ -87,7 +87,7 @@ def real(name: str, reads_file: Path, references: Path) -> list[list]:
     levbench_cluster(reads[:100])  # compiles
     labels, ours, _ = levbench_cluster(reads)
     lines = [[name, "levbench cluster", accuracy(labels, truth), ours, ""]]
-    for identity in (0.8, 0.85, 0.9, 0.95) if both_strands else (0.8, 0.85):
+    for identity in (0.85, 0.9, 0.95) if both_strands else (0.8, 0.85, 0.88):
         labels, costs = cd_hit(reads, identity, both_strands)
         setting = f"cd-hit-est -c {identity} -n {CD_HIT_SETTINGS[identity]} -r {both_strands:d}"
         theirs = costs["cluster_s"]
@@ -96,7 +96,7 @@ def real(name: str, reads_file: Path, references: Path) -> list[list]:
 
 
 def search() -> None:
-    """MinHash's settings and the exact search's cutoff are both chosen on validation reads."""
+    """Our settings and the exact search's cutoff are both chosen on validation reads."""
     data = load_dataset()
     problem = searching.problem_of(data, None, 10_000)
     tuning = searching.problem_of(
@@ -107,7 +107,7 @@ def search() -> None:
         found = searching.search(model, tuning).metrics
         return -min(found["top1"], 0.9995), found["search_s"]
 
-    candidates = [MinHash(k=k, hashes=hashes) for k in (11, 12, 14) for hashes in (16, 32, 64)]
+    candidates = [BinnedMinHash(k=k, bins=bins) for k in (11, 12, 14) for bins in (16, 32, 64)]
     model = min((fitted(method, data, 0) for method in candidates), key=cost)
     rows = {repr(model.method): searching.search(model, problem)}
     rows["exact"] = searching.search_exactly(data, problem)

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from levbench import Method, load_dataset
+from levbench import Method, Sequences, load_dataset
 from levbench.metrics import METRICS
 from levbench.model import Model
 from levbench.neighbours import index
+from levbench.neighbours.clustering import Clustering
 from levbench.neighbours.index import Index
 from levbench.report.speed import break_even
 from levbench.tasks import search
@@ -54,6 +57,14 @@ def test_the_graph_finds_planted_neighbours(monkeypatch):
         graph.nearest(items + rng.normal(0, 0.05, items.shape), 2)[:, 0], range(900)
     )
     assert graph.nearest(items[7:8], 2)[0, 0] == 7
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_components_are_scipys(seed):
+    links = np.random.default_rng(seed).integers(200, size=(2, 40 * seed))
+    clustering = Clustering(Sequences.of(strangers(200, 20)[0]), None, both_strands=False)
+    graph = coo_array((np.ones(links.shape[1]), links), shape=(200, 200))
+    assert np.array_equal(clustering._components([links]), connected_components(graph, False)[1])
 
 
 def test_a_gamma_on_a_worked_case():
@@ -141,7 +152,7 @@ def test_cluster_takes_a_saved_model(bench, cli):
     [("throughput", "pairs_per_s", 1), ("search", "top1", 0.99), ("cluster", "a_0.9", 0.9)],
 )
 def test_timed_suites_run_with_their_rivals(bench, suite, column, least):
-    table = bench.run("minhash[k=8,hashes=32]", suite=suite)
+    table = bench.run("binned-minhash[k=8]", suite=suite)
     assert set(table.status) == {"ok"} and table[column][0] > least
     assert suite == "cluster" or table[column].iloc[-1] > least
 

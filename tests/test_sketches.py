@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
+from levbench_baselines import binned_minhash
 from levbench_baselines.block_signature import BlockSignature
 from levbench_baselines.kernels.grams import scramble
 from levbench_baselines.minhash import MinHash
@@ -70,6 +71,20 @@ def test_minhash_is_the_least_hash_under_each_seed(reads, k):
         numbers = [int("".join(str(LETTERS.index(x)) for x in g), 8) for g in padded_grams(read, k)]
         hashes = [[int(scramble(n)) * int(m) % 2**32 for n in numbers] for m in method.multipliers]
         assert vector.tolist() == list(map(min, hashes))
+
+
+@pytest.mark.parametrize(("k", "bins"), [(4, 5), (16, 32)])
+def test_binned_minhash_is_the_least_hash_in_each_bin(reads, k, bins, monkeypatch):
+    monkeypatch.setattr(binned_minhash, "_CHUNK", 4)
+    method, reads = binned_minhash.BinnedMinHash(k=k, bins=bins), ["", *reads]
+    for read, vector in zip(reads, method.embed(Sequences.of(reads)), strict=True):
+        expected, digits = [2**32 - 1] * bins, read.translate(str.maketrans("ACGTN", "01230"))
+        for i in range(len(read) - k + 1):
+            h = int(digits[i : i + k], 4) * method.multiplier % 2**32
+            h = (h ^ h >> 15) * 0x85EBCA6B % 2**32
+            slot = (h >> 16) * bins >> 16
+            expected[slot] = min(expected[slot], h)
+        assert vector.tolist() == expected
 
 
 @pytest.mark.parametrize(("window", "dim"), [(8, 4), (16, 7)])

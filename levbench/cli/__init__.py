@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` stays quick."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -185,7 +186,7 @@ def cluster(
     out: Annotated[Path, Option(metavar="FILE.tsv", help="Each read's cluster, in input order.")],
     model: Annotated[
         Path | None,
-        Option("--model", metavar="MODEL", help="From `levbench fit`. [default: MinHash]"),
+        Option("--model", metavar="MODEL", help="From `levbench fit`. [default: none]"),
     ] = None,
     threshold: Annotated[
         int | None, Option(min=0, metavar="EDITS", help="[default: derived from the reads]")
@@ -196,6 +197,7 @@ def cluster(
     """Group unlabelled reads by the oligo that they came from, in either orientation."""
     threads = jobs or os.cpu_count() or 1
     os.environ.update(OMP_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS=str(threads))
+    gc.set_threshold(1_000_000)  # reads make many objects and no cycles
     from levbench.cli.clustering import cluster_file
 
     _spare(out, reads, model)

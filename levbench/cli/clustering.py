@@ -16,6 +16,9 @@ from levbench.neighbours.threshold import threshold_for
 from levbench.registry import Registry
 from levbench.sequences import Sequences
 
+# The distance to a near neighbour, as a share of the length.
+_NOISY, _UNRELATED = 0.07, 0.3
+
 
 def cluster_file(
     path: Path,
@@ -35,7 +38,12 @@ def cluster_file(
         threads=threads,
         lists=None if model else True,
     )
-    limit = threshold_for(clustering) if threshold is None else Threshold(threshold, threshold)
+    near = clustering.nearest_distances()
+    if not model and len(near) and _NOISY < np.quantile(near, 0.1) / clustering.length < _UNRELATED:
+        clustering.method = untrained(reads, noisy=True)
+    limit = (
+        threshold_for(clustering, near) if threshold is None else Threshold(threshold, threshold)
+    )
     labels = clustering.labels(limit)
     with replacing(out) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
@@ -50,9 +58,7 @@ def cluster_file(
     )
 
 
-def untrained(reads: Sequences) -> Method:
-    """MinHash, with k-mers long enough that a pool of this size seldom shares one by chance."""
+def untrained(reads: Sequences, noisy: bool = False) -> Method:
+    """Hashes of k-mers long enough that a pool of this size seldom shares one by chance."""
     k = int(np.clip(round(log(len(reads), 4)) + 2, 8, 16))
-    method = Registry().find("minhash").load()(hashes=64)
-    method.start(width=0, seed=0, settings=(k,))  # type: ignore[attr-defined]
-    return method
+    return Registry().find("binned-minhash").load()(k=k - noisy, bins=64 if noisy else 32)

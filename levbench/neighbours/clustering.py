@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist, cpdist
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from levbench.method import Method
 from levbench.model import embed
@@ -15,7 +13,8 @@ from levbench.sequences import Sequences
 
 _FIRST_BATCH = 1000
 _LARGEST_BATCH = 100_000
-_CANDIDATES = 3
+_SURVEY = 5000  # reads among which the distance to a neighbour is sampled
+_CANDIDATES = 2
 _SECOND_LOOK = 8  # candidates for a read that is left in a small cluster
 _STAND_INS = 4  # members of each cluster that such a read is compared with
 
@@ -54,7 +53,8 @@ class Clustering:
         self.length = ranked[
             np.searchsorted(ranked.cumsum(), ranked.sum() / 2)
         ]  # of the median base
-        self._share = lengths / self.length
+        share = lengths / self.length
+        self._share = np.where(np.abs(share - 1) < 0.1, 1, share)  # indels earn no more room
         # A sequence that was read many times is likely free of errors, so it should lead.
         jitter = np.random.default_rng(0).random(len(number))
         self._order = np.argsort(jitter - np.bincount(self._copy_of))
@@ -80,12 +80,12 @@ class Clustering:
         links.append(pairs[:, lonely][:, _nearest(pairs[0, lonely], edits[lonely])])
         return self._components(links)[self._copy_of]
 
-    def nearest_distances(self, count: int) -> np.ndarray:
+    def nearest_distances(self, count: int = 1000) -> np.ndarray:
         """For a sample of reads, the edits to the nearest of the neighbours proposed."""
-        reads = self._order[:_LARGEST_BATCH]
+        reads = np.random.default_rng(0).permutation(len(self.texts))[:_SURVEY]
         vectors, sample = (
             self._embed(reads),
-            np.random.default_rng(0).permutation(len(reads))[:count],
+            slice(count),
         )
         pairs, edits = self._near(
             reads[sample], vectors[sample], _Pool(self).add(reads, vectors), 2, 10**6
@@ -140,8 +140,15 @@ class Clustering:
 
     def _components(self, links: list[np.ndarray]) -> np.ndarray:
         one, other = np.concatenate(links, axis=1)
-        graph = coo_array((np.ones(len(one), bool), (one, other)), shape=(len(self.texts),) * 2)
-        return connected_components(graph, directed=False)[1]
+        root = np.arange(len(self.texts))
+        # Hang each root on a smaller one that it is linked to, then flatten. SciPy does the same,
+        # but importing it would be a quarter of a small file's time.
+        while (apart := root[one] != root[other]).any():
+            one, other = root[one[apart]], root[other[apart]]
+            np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
+            while not np.array_equal(root, above := root[root]):
+                root = above
+        return (np.cumsum(root == np.arange(len(root))) - 1)[root]
 
 
 def _nearest(reads: np.ndarray, edits: np.ndarray) -> np.ndarray:

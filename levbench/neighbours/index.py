@@ -1,13 +1,14 @@
 """One index for every method, which picks its way of searching from the metric and the size."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from levbench.method import Method
 from levbench.metrics import unit
-from levbench.neighbours import kernels
+from levbench.neighbours.lists import Lists
 
 GRAPH_FROM = 200_000  # items at which a graph is quicker than a matrix product with them all
 _TILE_BYTES = 2**18
@@ -30,18 +31,15 @@ class Index:
         self.euclidean = self.metric in ("l2", "sqeuclidean", "cosine")
         self.items = np.empty((0, 0))
         self._graph: Any = None
-        self._lists: tuple[np.ndarray, np.ndarray, int] | None = None
+        self._lists: Lists | None = None
 
     def add(self, vectors: np.ndarray) -> "Index":
         vectors = self._prepare(vectors)
         self.items = np.concatenate([self.items, vectors]) if len(self.items) else vectors
         hashes = self.metric == "hamming" and vectors.dtype.kind in "iu" and vectors.itemsize >= 4
         if hashes and self._wants_lists is not False:
-            bits = len(self.items).bit_length()
-            starts, entries = kernels.invert(self.items, bits)
-            lengths = np.diff(starts)
-            whole = lengths[lengths <= kernels.LONGEST_LIST].sum() / self.items.size
-            self._lists = (starts, entries, bits) if self._wants_lists or whole > _WHOLE else None
+            lists = Lists(self.items)
+            self._lists = lists if self._wants_lists or lists.share_read_whole > _WHOLE else None
         elif self.euclidean and len(self.items) >= GRAPH_FROM:
             if self._graph is None:
                 from usearch.index import Index as Graph
@@ -60,13 +58,16 @@ class Index:
             return np.full((len(queries), k), -1)
         if self._lists:
             with ThreadPoolExecutor(self.threads) as pool:
-                lists, parts = self._lists, np.array_split(queries, self.threads)
-                return np.concatenate(
-                    list(pool.map(lambda part: kernels.vote(part, *lists, k), parts))
-                )
+                parts = np.array_split(queries, self.threads)
+                return np.concatenate(list(pool.map(self._lists.nearest, parts, repeat(k))))
         if self._graph is not None:
             keys = self._graph.search(queries, k, threads=self.threads).keys
             return keys.reshape(len(queries), k).astype(np.int64)
+        return self._scan(queries, k)
+
+    def _scan(self, queries: np.ndarray, k: int) -> np.ndarray:
+        from levbench.neighbours.kernels import keep_least  # numba takes a second to start
+
         scores = np.full((len(queries), k), np.inf, np.float32)
         found = np.full((len(queries), k), -1)
         step = max(64, _TILE_BYTES // self.items[0].nbytes)
@@ -74,7 +75,7 @@ class Index:
             rows = slice(start, start + _QUERIES)
             for first in range(0, len(self.items), step):
                 tile = self._tile(queries[rows], self.items[first : first + step])
-                kernels.keep_least(tile, first, scores[rows], found[rows])
+                keep_least(tile, first, scores[rows], found[rows])
         return found
 
     def _prepare(self, vectors: np.ndarray) -> np.ndarray:
@@ -87,7 +88,9 @@ class Index:
             tile = queries @ (-2 * items.T)
             return np.add(tile, np.einsum("ij,ij->i", items, items), out=tile)
         if self.metric != "own":
-            return kernels.elementwise(queries, items, self.metric == "hamming")
+            from levbench.neighbours.kernels import elementwise
+
+            return elementwise(queries, items, self.metric == "hamming")
         # A method's own distance goes row by row, so slide the items past the queries.
         count, size = len(queries), len(items)
         ring = items[np.arange(size + count) % size]

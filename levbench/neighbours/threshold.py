@@ -6,8 +6,7 @@ import numpy as np
 
 from levbench.neighbours.clustering import Clustering, Threshold
 
-_SAMPLE = 200
-_NEIGHBOURS = 1000
+_SAMPLE = 160
 _NEAREST_MODE = 6.0  # edits
 
 
@@ -25,13 +24,14 @@ def threshold_between(near: np.ndarray, far: np.ndarray) -> Threshold:
     return Threshold(link, max(link, min(1.5 * link, safe)))
 
 
-def threshold_for(clustering: Clustering) -> Threshold:
-    """The same without labels: neighbours are mostly related, and random pairs mostly not."""
-    near = clustering.nearest_distances(_NEIGHBOURS)
+def threshold_for(clustering: Clustering, near: np.ndarray) -> Threshold:
+    """The same without labels: many neighbours are related, and random pairs mostly not."""
     modes = list(_narrow_modes(clustering.random_distances(_SAMPLE)))
     # The lowest mode is that of oligos which share their primers. With few oligos it may instead be
     # that of related reads, which shows in the neighbours being hardly nearer.
-    beyond = [mode for mode in modes if len(near) and np.median(near) < 0.4 * np.median(mode)]
+    beyond = [
+        mode for mode in modes if len(near) and np.quantile(near, 0.1) < 0.4 * np.median(mode)
+    ]
     far = (beyond or modes[-1:] or [np.array([clustering.length / 2])])[0]
     return threshold_between(near, far)
 
