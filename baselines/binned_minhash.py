@@ -1,4 +1,4 @@
-"""One-permutation MinHash, which `levbench cluster` uses. It needs no compiler, so it starts at once."""
+"""One-permutation MinHash, for `levbench cluster`. It needs no compiler, so it starts at once."""
 
 from typing import Annotated
 
@@ -14,7 +14,7 @@ _CHUNK = 1024  # reads whose k-mers stay in the processor's cache
 
 
 class BinnedMinHash(Method):
-    """Each k-mer is hashed once, into a bin that keeps its least. Made for search, not for distance."""
+    """Each k-mer is hashed once, into a bin that keeps its least. Made for look-up."""
 
     name = "binned-minhash"
     metric = "hamming"

@@ -30,7 +30,7 @@ class Lists:
         return found
 
     def _votes(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each (query, item) that shares an entry, by query. An entry of a long list counts for less."""
+        """Each (query, item) that shares an entry, by query. A long list counts for less."""
         keys = _keys(queries).ravel()
         slots = keys >> self._shift
         starts = self._starts.take(slots)
