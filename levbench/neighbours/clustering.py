@@ -69,10 +69,21 @@ class Clustering:
             links.append(self._near(batch, vectors, leaders, _CANDIDATES, threshold.link)[0])
             alone = ~np.isin(batch, links[-1][0])
             fresh, vectors = batch[alone], vectors[alone]
-            among = _Pool(self).add(fresh, vectors)
-            links.append(self._near(fresh, vectors, among, _CANDIDATES + 1, threshold.link)[0])
-            first = np.sort(np.unique(self._components(links[-1:])[fresh], return_index=True)[1])
-            leaders.add(fresh[first], vectors[first])
+            # Close copies crowd out a read's other relatives, so the winners meet again.
+            while True:
+                among = _Pool(self).add(fresh, vectors)
+                links.append(self._near(fresh, vectors, among, _CANDIDATES + 1, threshold.link)[0])
+                first = np.sort(
+                    np.unique(self._components(links[-1:])[fresh], return_index=True)[1]
+                )
+                settled, fresh, vectors = (
+                    len(first) > 0.8 * len(fresh),
+                    fresh[first],
+                    vectors[first],
+                )
+                if settled or not len(fresh):
+                    break
+            leaders.add(fresh, vectors)
 
         pairs, edits = self._second_look(self._components(links), threshold.adopt)
         links.append(pairs[:, edits <= threshold.link])

@@ -21,7 +21,7 @@ def threshold_between(near: np.ndarray, far: np.ndarray) -> Threshold:
     near = near[near < safe]
     noise = 1.6 * np.median(near) if len(near) else 0
     link = float(max(min(max(halfway, noise), safe), 1))
-    return Threshold(link, max(link, min(1.5 * link, max(safe, typical / 3))))
+    return Threshold(link, max(link, min(1.5 * link, safe)))
 
 
 def threshold_for(clustering: Clustering, near: np.ndarray) -> Threshold:
