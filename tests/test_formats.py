@@ -1,0 +1,37 @@
+"""Files that users have stored must keep opening. Never regenerate those under `format1`."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from levbench import UserError, load_model
+from levbench.records import Plan
+from levbench.report import text
+from levbench.report.results import Results
+
+STORED = Path(__file__).parent / "format1"
+
+
+def test_stored_results_open_whole():
+    results, expected = (
+        Results.load(STORED / "results"),
+        pd.read_csv(STORED / "results/results.csv"),
+    )
+    figures = expected.columns.drop("reason")
+    pd.testing.assert_frame_equal(results.table()[figures], expected[figures])
+    assert "CNN-5 (2)" in text.markdown(results)
+
+
+@pytest.mark.parametrize("name", ["cgk", "cnn-pnll", "levsketch"])
+def test_stored_models_open_and_give_the_answers_saved_in_them(name):
+    model, read = load_model(STORED / f"{name}.model"), "ACGTTGCA" * 19
+    near, far = model.estimate([read, read], [read[:-1], "GAT" * 50])
+    assert model.method.name == name and near < far
+
+
+def test_a_newer_format_asks_for_an_upgrade(tmp_path):
+    (path := tmp_path / "plan.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(UserError, match="upgrade"):
+        Plan.load(path)
