@@ -45,8 +45,8 @@ class BinnedMinHash(Method):
 
     def _kmers(self, codes: np.ndarray) -> np.ndarray:
         """The k-mer that starts at each base, by doubling. N counts as A."""
-        kmers, size = np.zeros(len(codes) + 15, np.uint32), 1
+        kmers: np.ndarray = np.zeros(len(codes) + 15, np.uint32)
         kmers[: len(codes)] = codes & 3
-        while size < 16:
-            kmers, size = kmers[:-size] << 2 * size | kmers[size:], 2 * size
+        for size in 1, 2, 4, 8:
+            kmers = kmers[:-size] << 2 * size | kmers[size:]
         return kmers >> 2 * (16 - self.k)

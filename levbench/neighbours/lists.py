@@ -46,7 +46,8 @@ class Lists:
         votes = (
             np.add.reduceat(np.where(packed & 1, 1, 1 / _LONGEST), first) if len(first) else first
         )
-        return *np.divmod(packed[first] >> 1, self._count), votes
+        query, item = np.divmod(packed[first] >> 1, self._count)
+        return query, item, votes
 
 
 def _keys(vectors: np.ndarray) -> np.ndarray:
