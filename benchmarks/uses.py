@@ -10,6 +10,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
@@ -84,14 +85,17 @@ def real(name: str, reads_file: Path, references: Path) -> list[list]:
         reads = Sequences.of(read for _, members in clusters for read in members)
         reads = reads[np.random.default_rng(0).permutation(len(reads))]
     truth = np.array([owner.get(canonical(read), -1) for read in reads])
-    levbench_cluster(reads[:100])  # compiles
-    labels, ours, _ = levbench_cluster(reads)
-    lines = [[name, "levbench cluster", accuracy(labels, truth), ours, ""]]
-    for identity in (0.85, 0.9, 0.95) if both_strands else (0.8, 0.85, 0.88):
-        labels, costs = cd_hit(reads, identity, both_strands)
+    runs = [levbench_cluster(reads) for _ in range(3)]
+    ours = median(took for _, took, _ in runs)
+    lines = [[name, "levbench cluster", accuracy(runs[0][0], truth), ours, ""]]
+    # Lower identities are far slower: on LCRC, 0.85 takes minutes.
+    for identity in (0.9, 0.95) if both_strands else (0.85, 0.88):
+        rival = [cd_hit(reads, identity, both_strands)]
+        if rival[0][1]["cluster_s"] < 5:
+            rival += [cd_hit(reads, identity, both_strands) for _ in range(2)]
+        theirs = median(costs["cluster_s"] for _, costs in rival)
         setting = f"cd-hit-est -c {identity} -n {CD_HIT_SETTINGS[identity]} -r {both_strands:d}"
-        theirs = costs["cluster_s"]
-        lines.append(["", setting, accuracy(labels, truth), theirs, f"{theirs / ours:.1f}×"])
+        lines.append(["", setting, accuracy(rival[0][0], truth), theirs, f"{theirs / ours:.1f}×"])
     return lines
 
 
