@@ -19,8 +19,8 @@ from levbench.sequences import Sequences, offsets_of
 from levbench.tasks.task import Measurement, Setting
 
 GAMMAS = 0.6, 0.9, 1.0
-# CD-HIT's identities, each with the longest word that its manual allows there.
-CD_HIT_SETTINGS = {0.8: 5, 0.85: 6, 0.88: 7, 0.9: 9, 0.95: 10}
+# CD-HIT's identities, each with a word length that its filter works well with.
+CD_HIT_SETTINGS = {0.8: 5, 0.85: 6, 0.88: 7, 0.9: 8, 0.95: 10}
 _TUNING_CLUSTERS = 300
 
 
