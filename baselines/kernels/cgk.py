@@ -13,7 +13,7 @@ def walk(codes: np.ndarray, bits: np.ndarray) -> np.ndarray:
     reads, width = codes.shape
     advance = np.zeros((tables, steps, 8), np.uint8)  # the padding letter never advances
     advance[:, :, :letters] = bits
-    out = np.empty((reads + _LANES, tables, steps), np.uint8)
+    out = np.full((reads + _LANES, tables, steps), PAD, np.uint8)
     lanes = np.full((_LANES, width + 1), PAD, np.uint8)
     # Each step waits on the one before, so four reads walk side by side to fill the wait.
     for read in range(0, reads, _LANES):
@@ -25,6 +25,8 @@ def walk(codes: np.ndarray, bits: np.ndarray) -> np.ndarray:
             moves, rows = advance[table], out[read : read + _LANES, table]
             for step in range(steps):
                 w, x, y, z = a[i], b[j], c[k], d[m]
+                if w & x & y & z == PAD:  # all four have run off the end
+                    break
                 rows[0, step], rows[1, step], rows[2, step], rows[3, step] = w, x, y, z
                 i += moves[step, w]
                 j += moves[step, x]
