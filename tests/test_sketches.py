@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import product
+from math import comb
 
 import numpy as np
 import pytest
@@ -98,7 +99,7 @@ def test_tensor_sketch_follows_its_recurrence(reads, window, dim):
             for p in range(min(i, 3), 0, -1):
                 rolled = np.roll(levels[p - 1], method.shifts[p - 1, letter])
                 levels[p] = (1 - p / i) * levels[p] + p / i * method.signs[p - 1, letter] * rolled
-        return levels[3]
+        return levels[3] * comb(len(text), 3) / comb(window, 3)
 
     starts = range(0, WIDTH, window // 4)
     expected = [np.concatenate([sketch(read[s : s + window]) for s in starts]) for read in reads]

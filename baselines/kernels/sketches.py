@@ -10,30 +10,31 @@ from levbench.sequences import PAD
 def tensor_slide(
     codes: np.ndarray, window: int, dim: int, shifts: np.ndarray, signs: np.ndarray
 ) -> np.ndarray:
-    """Sums over subsequences, divided at the end by their number, which is the running mean."""
+    """Sums over subsequences, divided by the number in a whole window, which gives their mean.
+
+    A window that runs off the read's end therefore fades. Its own mean would swamp the others.
+    """
     t, stride = len(shifts), window // 4
     starts = np.arange(0, codes.shape[1], stride)
     out = np.zeros((len(codes), len(starts), dim), np.float32)
+    share = 1.0
+    for p in range(min(t, window)):
+        share *= (p + 1) / (window - p)
     # Each level is held twice over, so that a rolled copy is a plain slice.
     sums = np.zeros((t + 1, 2 * dim), np.float32)
     for read in range(len(codes)):
         for index, start in enumerate(starts):
             sums[:] = 0
             sums[0, 0] = sums[0, dim] = 1
-            seen = 0
             for i in range(start, min(start + window, codes.shape[1])):
                 letter = codes[read, i]
                 if letter == PAD:
                     break
-                seen += 1
                 for p in range(t, 0, -1):
                     sign, back = signs[p - 1, letter], np.uint64(dim - shifts[p - 1, letter])
                     for j in range(np.uint64(dim)):
                         sums[p, j] += sign * sums[p - 1, back + j]
                         sums[p, j + np.uint64(dim)] = sums[p, j]
-            share = 1.0
-            for p in range(min(t, seen)):
-                share *= (p + 1) / (seen - p)
             for j in range(dim):
                 out[read, index, j] = share * sums[t, j]
     return out.reshape(len(codes), len(starts) * dim)
