@@ -16,7 +16,7 @@ class TensorSketch(Tuned):
 
     name = "tensor-sketch"
     metric = "sqeuclidean"
-    grid: ClassVar = {"window": (8, 16, 32, 64), "dim": (8, 16)}
+    grid: ClassVar = {"window": (16, 32, 64, 128), "dim": (16, 32)}
 
     window: Span | Auto = "auto"  # it slides by a quarter of its length
     dim: Count | Auto = "auto"  # numbers for each window
