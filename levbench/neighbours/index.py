@@ -10,7 +10,7 @@ from levbench.method import Method
 from levbench.metrics import unit
 from levbench.neighbours.lists import Lists
 
-GRAPH_FROM = 200_000  # items at which a graph is quicker than a matrix product with them all
+GRAPH_FROM = 200_000  # an estimate of where a graph overtakes a matrix product with every item
 _TILE_BYTES = 2**18
 _QUERIES = 512
 _WHOLE = 0.6  # the share of entries that must lie in lists short enough to be read whole
