@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
 from annotated_types import Gt, Le
@@ -27,7 +27,7 @@ class CnnEd(Learned):
     name = "cnn-ed"
     metric = "l2"
     _reads_at_once = 2048
-    _muon_rate = 2e-4
+    _tuned: ClassVar = {"muon_rate": 2e-4}
 
     dim: Count = 128
     layers: Annotated[int, Gt(0), Le(5)] = 5

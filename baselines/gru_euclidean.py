@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class GruEuclidean(Learned):
 
     name = "gru-euclidean"
     metric = "l2"
-    _muon_rate = 7e-4
+    _tuned: ClassVar = {"muon_rate": 7e-4, "near": 0.33}
 
     dim: Count = 120
     triplet: float = 1.0  # that term's weight

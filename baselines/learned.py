@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class Learned(Method):
     """Subclasses give `build` and `objective`. The network maps padded codes to vectors."""
 
     _reads_at_once = 256
-    _muon_rate: float | None = None  # where validation prefers another to the recipe's
+    _tuned: ClassVar[dict[str, Any]] = {}  # where validation prefers other values to the recipe's
 
     def build(self) -> nn.Module:
         """A new network for reads of `self.width`, unrelated ones being `self.far` edits apart."""
@@ -31,7 +31,7 @@ class Learned(Method):
     def training_recipe(self) -> Recipe:
         from .neural.trainer import Recipe
 
-        return Recipe(muon_rate=self._muon_rate or Recipe.muon_rate)
+        return Recipe(**self._tuned)
 
     def fit(self, training: Training) -> None:
         import torch

@@ -45,7 +45,9 @@ class LevSketch(Learned):
         from .neural.batches import families
         from .neural.trainer import Recipe
 
-        return Recipe(families, 96, adam_rate=1e-2, muon_rate=1e-2, bias_gain=1, weight_gain=1)
+        return Recipe(
+            families, 96, adam_rate=1e-2, muon_rate=1e-2, bias_gain=1, weight_gain=1, near=0.9
+        )
 
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
         edits = self.network.edits(vectors[batch.left], vectors[batch.right])

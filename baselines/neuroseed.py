@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class NeuroSeed(Learned):
     """A small CNN into hyperbolic space, or another geometry, trained by squared error."""
 
     name = "neuroseed"
+    _tuned: ClassVar = {"near": 0.15}
 
     geometry: Literal["hyperbolic", "l1", "l2", "sqeuclidean", "cosine"] = "hyperbolic"
     dim: Count = 128

@@ -10,7 +10,7 @@ import numpy as np
 from levbench import Training
 
 from .learned import Learned
-from .parameters import Count, Share
+from .parameters import Auto, Count, Share
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -30,6 +30,7 @@ class Siamese(Learned):
     loss: Literal["mse", "mae", "chi2", "pnll"] = "pnll"
     recipe: Literal["levbench", "published"] = "levbench"
     share: Share = 1.0  # of the budget, for telling whether more training changes anything
+    near: Share | Auto = "auto"  # the weight of the homologous pairs, if not the recipe's
 
     def fit(self, training: Training) -> None:
         if self.dim == "esd":
@@ -58,7 +59,10 @@ class Siamese(Learned):
     def training_recipe(self) -> Recipe:
         from .neural.trainer import RECIPES
 
-        return RECIPES[self.recipe]
+        recipe = RECIPES[self.recipe]
+        if self.net == "gru":  # whose validation errors are lower at a third of the rate
+            recipe = replace(recipe, muon_rate=recipe.muon_rate / 3)
+        return recipe if self.near == "auto" else replace(recipe, near=self.near)
 
     @property
     def _reads_at_once(self) -> int:  # type: ignore[override]

@@ -1,14 +1,15 @@
-"""Candidate recipes on validation pairs, for all four losses: `python -m benchmarks.recipes`.
+"""Candidate recipes on validation pairs, for all four losses.
+
+python -m benchmarks.recipes [NAME ...]
 
 The score is the geometric mean of the eight native errors, so that every loss weighs the same.
 """
 
+import sys
 from dataclasses import replace
-from functools import partial
 from unittest.mock import patch
 
 import numpy as np
-from levbench_baselines.neural.batches import grouped
 from levbench_baselines.neural.losses import LOSSES
 from levbench_baselines.neural.trainer import RECIPES
 from levbench_baselines.siamese import Siamese
@@ -21,7 +22,7 @@ SEQUENCES = 100_000
 OURS = RECIPES["levbench"]
 CANDIDATES = {
     "levbench": OURS,
-    "with equal class weights": replace(OURS, batches=partial(grouped, near=0.5)),
+    **{f"with near={near}": replace(OURS, near=near) for near in (0.15, 0.5, 0.85)},
     "with half the Muon rate": replace(OURS, muon_rate=OURS.muon_rate / 2),
     "with twice the Muon rate": replace(OURS, muon_rate=OURS.muon_rate * 2),
     "with Adam at 3e-3 alone": replace(OURS, adam_rate=3e-3, muon_rate=0),
@@ -31,8 +32,8 @@ CANDIDATES = {
 if __name__ == "__main__":
     as_in_a_cell()
     data, lines = load_dataset(), []
-    for name, recipe in CANDIDATES.items():
-        with patch.dict(RECIPES, levbench=recipe):
+    for name in sys.argv[1:] or CANDIDATES:
+        with patch.dict(RECIPES, levbench=CANDIDATES[name]):
             models = (fitted(Siamese(loss=loss), data, SEQUENCES) for loss in LOSSES)
             errors = [validation_errors(model.method, data) for model in models]
         score = np.exp(np.log(errors).mean())

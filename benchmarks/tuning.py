@@ -19,11 +19,12 @@ from levbench.tasks.error import absolute_errors
 
 SEQUENCES = 30_000
 SELECTORS = "cnn-ed[layers=2|3|4|5]", "neuroseed", "gru-euclidean[triplet=1|30]"
-RATES = 2e-4, 7e-4, 2e-3, 6e-3
+CHANGES = [("muon_rate", rate) for rate in (2e-4, 7e-4, 2e-3, 6e-3)]
+CHANGES += [("near", weight) for weight in (0.15, 0.33, 0.67, 0.9)]
 
 
-def error(method: Method, data: Dataset, rate: float) -> float:
-    recipe = replace(method.training_recipe(), muon_rate=rate)  # type: ignore[attr-defined]
+def error(method: Method, data: Dataset, key: str, value: float) -> float:
+    recipe = replace(method.training_recipe(), **{key: value})  # type: ignore[attr-defined]
     with patch.object(type(method), "training_recipe", lambda self: recipe):
         method = fitted(method, data, SEQUENCES).method
     pairs = data.validation_pairs.head(10_000)
@@ -39,8 +40,10 @@ if __name__ == "__main__":
     given = parser.parse_args()
     dataset = load_dataset(given.data)
     lines = [
-        [str(selector), *(error(Registry().create(selector)[1], dataset, rate) for rate in RATES)]
+        [str(selector), *(error(Registry().create(selector)[1], dataset, *c) for c in CHANGES)]
         for text in given.selectors
         for selector in Selector.parse(text).grid()
     ]
-    print(tabulate(lines, ["Muon rate", *map(str, RATES)], "pipe", floatfmt=".3f"))
+    print(
+        tabulate(lines, ["", *(f"{key}={value}" for key, value in CHANGES)], "pipe", floatfmt=".3f")
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from levbench_baselines.neural import batches, one_hot
-from levbench_baselines.neural.gru import Recurrent
+from levbench_baselines.neural.gru import Recurrent, _dropout
 from levbench_baselines.neural.losses import LOSSES, squared_distances, triplet
 from levbench_baselines.neural.networks import PaperNetwork
 from levbench_baselines.neural.optimiser import Optimiser, orthogonalise
@@ -48,6 +48,12 @@ def test_our_gru_has_the_outputs_and_gradients_of_torchs(bidirectional):
     torch.testing.assert_close(*grads)
 
 
+def test_our_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    kept = _dropout(torch.ones(100_000), 0.2)
+    assert set(kept.tolist()) == {0, 1.25} and kept.mean() == pytest.approx(1, abs=0.01)
+
+
 def test_a_batch_of_many_chunks_equals_the_literal_stack_in_float32():
     torch.manual_seed(0)
     fused = PaperNetwork("cnn10", 64, 8).eval()
@@ -72,11 +78,12 @@ def test_losses_stay_finite_at_an_estimate_of_zero(loss):
 
 @pytest.mark.parametrize("kind", [batches.grouped, batches.paired, batches.families])
 def test_batches_carry_exact_labels(tiny, kind):
-    batch = next(kind(tiny.train, np.random.default_rng(0), 64, "cpu"))
+    batch = next(kind(tiny.train, np.random.default_rng(0), 64, "cpu", 0.7))
     reads, pairs = batch.reads.tolist(), zip(batch.left, batch.right, strict=True)
     assert batch.distance.tolist() == [Levenshtein.distance(reads[i], reads[j]) for i, j in pairs]
     assert batch.distance[batch.weight > 0].min() > 0 and len(reads) <= 64
     assert batch.weight.sum() == pytest.approx(1, abs=0.01)
+    assert batch.weight[batch.distance < 30].sum() == pytest.approx(0.7, abs=0.01)
     vectors = torch.randn(len(reads), 5)
     direct = (vectors[batch.left] - vectors[batch.right]).square().sum(1)
     torch.testing.assert_close(squared_distances(vectors, batch), direct, atol=1e-4, rtol=1e-4)
@@ -85,7 +92,7 @@ def test_batches_carry_exact_labels(tiny, kind):
 def test_grouped_batches_draw_pairs_as_the_protocol_does():
     members = ["AAAA"] * 4 + ["AAAC", "GGAA"]  # 4 pairs at distance 1, 4 at 2 and 1 at 3
     clusters = Clusters(Sequences.of(members * 500), np.arange(0, 3001, 6), False)
-    stream, weight = batches.grouped(clusters, np.random.default_rng(0), 120, "cpu"), Counter()
+    stream, weight = batches.grouped(clusters, np.random.default_rng(0), 120, "cpu", 0.5), Counter()
     for _ in range(100):
         weight.update(next(stream).distance[:60].tolist())
     shares = [weight[d] / weight.total() for d in (1, 2, 3)]
@@ -95,7 +102,7 @@ def test_grouped_batches_draw_pairs_as_the_protocol_does():
 def test_clusters_of_copies_cannot_be_trained_on():
     clusters = Clusters(Sequences.of(["AC", "AC", "GT"]), np.array([0, 2, 3]), False)
     with pytest.raises(UserError, match="two different sequences"):
-        next(batches.grouped(clusters, np.random.default_rng(0), 8, "cpu"))
+        next(batches.grouped(clusters, np.random.default_rng(0), 8, "cpu", 0.5))
 
 
 def test_triplet_term_is_the_shortfall_from_the_true_gap():
@@ -119,9 +126,10 @@ def test_our_adam_is_torchs():
 
 
 @pytest.mark.parametrize("shape", [(20, 50), (60, 15), (1, 9)])
-def test_orthogonalise_nearly_gives_the_polar_factor(shape):
+@pytest.mark.parametrize("size", [1e-12, 1, 1e6])
+def test_orthogonalise_nearly_gives_the_polar_factor(shape, size):
     torch.manual_seed(0)
-    matrix = torch.randn(shape)
+    matrix = size * torch.randn(shape)
     u, _, v = torch.linalg.svd(matrix, full_matrices=False)
     core = u.T @ orthogonalise(matrix) @ v.T / max(shape) ** 0.5
     assert core.diagonal().min() > 0.6 and core.diagonal().max() < 1.3

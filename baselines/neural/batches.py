@@ -1,4 +1,7 @@
-"""Training batches, labelled with exact distances as they are drawn."""
+"""Training batches, labelled with exact distances as they are drawn.
+
+In each kind, `near` is the weight of the homologous pairs, all together.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -32,12 +35,9 @@ class Batch(NamedTuple):
 
 
 def grouped(
-    clusters: Clusters, rng: np.random.Generator, size: int, device: str, near: float = 2 / 3
+    clusters: Clusters, rng: np.random.Generator, size: int, device: str, near: float
 ) -> Iterator[Batch]:
-    """Two members from each of many clusters. Pairs across clusters then cost no network time.
-
-    `near` is the weight of the homologous pairs, all together.
-    """
+    """Two members from each of many clusters. Pairs across clusters then cost no network time."""
     source, count = _homologous(clusters, rng), size // 2
     own, (first, second) = np.arange(count), np.triu_indices(count, 1)
     left, right = upload(np.r_[own, first], device), upload(np.r_[own + count, second], device)
@@ -51,10 +51,13 @@ def grouped(
         yield Batch(Sequences.of(a + b), left, right, *_reals(device, distance, kept))
 
 
-def paired(clusters: Clusters, rng: np.random.Generator, size: int, device: str) -> Iterator[Batch]:
+def paired(
+    clusters: Clusters, rng: np.random.Generator, size: int, device: str, near: float
+) -> Iterator[Batch]:
     """Independent pairs, half of them homologous. All the left sides come first."""
     source, count = _homologous(clusters, rng), size // 2
-    left, weight = upload(np.arange(count), device), np.full(count, 1 / count)
+    left, sizes = upload(np.arange(count), device), np.array([count // 2, count - count // 2])
+    weight = np.repeat([near, 1 - near] / sizes, sizes)
     while True:
         a, b = map(list, zip(*islice(source, count // 2), strict=True))
         one = rng.integers(len(clusters), size=count - len(a))
@@ -66,7 +69,7 @@ def paired(clusters: Clusters, rng: np.random.Generator, size: int, device: str)
 
 
 def families(
-    clusters: Clusters, rng: np.random.Generator, size: int, device: str, near: float = 0.9
+    clusters: Clusters, rng: np.random.Generator, size: int, device: str, near: float
 ) -> Iterator[Batch]:
     """Many members from each of a few clusters, for the most homologous pairs from each read.
 

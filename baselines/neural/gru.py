@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout
 
 from levbench.sequences import ALPHABET
 
@@ -33,11 +32,17 @@ class Recurrent(nn.Module):
             return self.gru(x.transpose(0, 1))[0].transpose(0, 1).flatten(1)
         x, weights = x.permute(1, 2, 0), iter(self.gru.all_weights)
         for layer in range(2):
-            x = dropout(x, self.gru.dropout, self.training and layer > 0)
+            if layer and self.training and self.gru.dropout:
+                x = _dropout(x, self.gru.dropout)
             ahead = _layer(x, *next(weights))
             both = self.gru.bidirectional
             x = torch.cat([ahead, _layer(x.flip(0), *next(weights)).flip(0)], 1) if both else ahead
         return x.flatten(0, 1).T
+
+
+def _dropout(x: Tensor, share: float) -> Tensor:
+    """Torch's own draws its mask several times more slowly."""
+    return x * torch.rand_like(x).ge_(share).div_(1 - share)
 
 
 def _layer(x: Tensor, w_input: Tensor, w_state: Tensor, b_input: Tensor, b_state: Tensor) -> Tensor:

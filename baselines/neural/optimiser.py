@@ -56,9 +56,9 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     blocks = pad(matrix, (0, 0, 0, -rows % count)).unflatten(0, (count, -1))
     if tall := blocks.shape[1] > blocks.shape[2]:
         blocks = blocks.mT
-    blocks = blocks / blocks.norm(dim=(1, 2), keepdim=True).clamp_min(1e-20)
     gram = blocks @ blocks.mT
-    bound = gram.norm(dim=(1, 2), keepdim=True).clamp_min(1e-20)  # on its largest eigenvalue
+    # A bound on its largest eigenvalue, in doubles because a tiny gradient's would underflow.
+    bound = gram.double().norm(dim=(1, 2), keepdim=True).clamp_min(1e-30).to(gram.dtype)
     gram /= bound
     a, b, c = _QUINTIC
     steps: list[Tensor] = []

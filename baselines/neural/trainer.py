@@ -29,7 +29,7 @@ def step_down(share: float) -> float:
 
 @dataclass(frozen=True)
 class Recipe:
-    batches: Callable[[Clusters, np.random.Generator, int, str], Iterator[Batch]] = grouped
+    batches: Callable[[Clusters, np.random.Generator, int, str, float], Iterator[Batch]] = grouped
     size: int = 256  # reads in a batch
     calls: int = 1  # network calls that a batch is split over
     adam_rate: float = 5e-4
@@ -38,11 +38,12 @@ class Recipe:
     # Torch's own start lets the biases drown the reads' signal before it reaches the head.
     bias_gain: float = 0
     weight_gain: float = 2
+    near: float = 2 / 3  # the weight of the homologous pairs
 
 
 RECIPES = {
     "levbench": Recipe(),
-    "published": Recipe(paired, 512, 2, 1e-3, 0, step_down, bias_gain=1, weight_gain=1),
+    "published": Recipe(paired, 512, 2, 1e-3, 0, step_down, bias_gain=1, weight_gain=1, near=0.5),
 }
 
 
@@ -52,7 +53,7 @@ def train(network: nn.Module, objective: Objective, training: Training, recipe: 
     Nothing here reads a value back from the device, so a GPU's queue never drains.
     """
     rng = np.random.default_rng(training.seed)
-    batches = recipe.batches(training.train, rng, recipe.size, training.device)
+    batches = recipe.batches(training.train, rng, recipe.size, training.device, recipe.near)
     norms = [module for module in network.modules() if isinstance(module, _NORMS)]
     total = max(training.budget // recipe.size, 2)
     settling = min(_SETTLING_BATCHES, -(-total // 8)) if norms else 0
