@@ -10,6 +10,7 @@ from levbench.neighbours import index
 from levbench.neighbours.clustering import Clustering
 from levbench.neighbours.index import Index
 from levbench.report.speed import break_even
+from levbench.tasks import cluster as cluster_task
 from levbench.tasks import search
 from levbench.tasks.cluster import pool_of, scores
 from tests.conftest import TINY
@@ -155,6 +156,17 @@ def test_timed_suites_run_with_their_rivals(bench, suite, column, least):
     table = bench.run("binned-minhash[k=8]", suite=suite)
     assert set(table.status) == {"ok"} and table[column][0] > least
     assert suite == "cluster" or table[column].iloc[-1] > least
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "best"),
+    [([0, 0, 0.5, 0.8, 0.7], 0.85), ([0.9, 0.8], 0.95), ([0.987, 0.994], 0.9)],
+)
+def test_cd_hits_identity_is_lowered_while_accuracy_rises(monkeypatch, accuracies, best):
+    left = iter(accuracies)
+    monkeypatch.setattr(cluster_task, "cd_hit", lambda *_: [None])
+    monkeypatch.setattr(cluster_task, "scores", lambda *_: {"a_0.9": next(left)})
+    assert cluster_task.best_identity(cluster_task.Pool(None, None, 0)) == best
 
 
 def test_plain_integers_are_not_taken_for_hashes():

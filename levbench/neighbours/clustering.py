@@ -50,9 +50,8 @@ class Clustering:
             [len(t.rstrip(t[-1:]).lstrip(t[:1])) + 2 - t.count("N") for t in number]
         ).clip(1)
         ranked = np.sort(lengths[self._copy_of])
-        self.length = ranked[
-            np.searchsorted(ranked.cumsum(), ranked.sum() / 2)
-        ]  # of the median base
+        median_base = np.searchsorted(ranked.cumsum(), ranked.sum() / 2)
+        self.length = ranked[median_base]
         share = lengths / self.length
         self._share = np.where(np.abs(share - 1) < 0.1, 1, share)  # indels earn no more room
         # A sequence that was read many times is likely free of errors, so it should lead.
@@ -76,11 +75,8 @@ class Clustering:
                 first = np.sort(
                     np.unique(self._components(links[-1:])[fresh], return_index=True)[1]
                 )
-                settled, fresh, vectors = (
-                    len(first) > 0.8 * len(fresh),
-                    fresh[first],
-                    vectors[first],
-                )
+                settled = len(first) > 0.8 * len(fresh)
+                fresh, vectors = fresh[first], vectors[first]
                 if settled or not len(fresh):
                     break
             leaders.add(fresh, vectors)
@@ -94,13 +90,9 @@ class Clustering:
     def nearest_distances(self, count: int = 1000) -> np.ndarray:
         """For a sample of reads, the edits to the nearest of the neighbours proposed."""
         reads = np.random.default_rng(0).permutation(len(self.texts))[:_SURVEY]
-        vectors, sample = (
-            self._embed(reads),
-            slice(count),
-        )
-        pairs, edits = self._near(
-            reads[sample], vectors[sample], _Pool(self).add(reads, vectors), 2, 10**6
-        )
+        vectors = self._embed(reads)
+        pool = _Pool(self).add(reads, vectors)
+        pairs, edits = self._near(reads[:count], vectors[:count], pool, 2, 10**6)
         return edits[_nearest(pairs[0], edits)]
 
     def random_distances(self, count: int) -> np.ndarray:

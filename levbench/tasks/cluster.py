@@ -20,8 +20,7 @@ from levbench.tasks.task import Measurement, Setting
 
 GAMMAS = 0.6, 0.9, 1.0
 # CD-HIT's identities, each with a word length that its filter works well with.
-CD_HIT_SETTINGS = {0.8: 5, 0.85: 6, 0.88: 7, 0.9: 8, 0.95: 10}
-_TUNING_CLUSTERS = 300
+CD_HIT_SETTINGS = {0.95: 10, 0.9: 8, 0.88: 7, 0.85: 6, 0.8: 5}
 
 
 class Pool(NamedTuple):
@@ -56,7 +55,8 @@ def scores(labels: np.ndarray, truth: np.ndarray, scored: int) -> dict[str, floa
 
 
 def measure(model: Model, setting: Setting) -> Measurement:
-    pool, pairs = _whole(setting), setting.dataset.validation_pairs
+    data = setting.dataset
+    pool, pairs = _pool(setting, data.test, data.validation, data.train), data.validation_pairs
     threshold = threshold_between(
         pairs.distance[pairs.homologous], pairs.distance[~pairs.homologous]
     )
@@ -72,16 +72,26 @@ def measure(model: Model, setting: Setting) -> Measurement:
 
 
 def rival(name: str, setting: Setting) -> Measurement:
-    tuning = pool_of([setting.dataset.validation], min(setting.subset or 10**9, _TUNING_CLUSTERS))
-    # Among equals the highest identity wins, being the fastest.
-    _, identity = max(
-        (scores(cd_hit(tuning.reads, each)[0], tuning.truth, tuning.scored)["a_0.9"], each)
-        for each in CD_HIT_SETTINGS
-    )
-    pool = _whole(setting)
+    data = setting.dataset
+    identity = best_identity(_pool(setting, data.validation, data.train))
+    pool = _pool(setting, data.test, data.validation, data.train)
     labels, costs = cd_hit(pool.reads, identity)
     facts = {"identity": identity, "pool_reads": len(labels)}
     return Measurement(scores(labels, pool.truth, pool.scored) | costs | facts)
+
+
+def best_identity(pool: Pool) -> float:
+    """Lower identities are far slower, so they are tried only while each gains a point.
+
+    The pool must be near its real size: a low identity's false merges grow with it.
+    """
+    found: dict[float, float] = {}
+    for identity in CD_HIT_SETTINGS:
+        before = max(found.values(), default=0)
+        found[identity] = scores(cd_hit(pool.reads, identity)[0], pool.truth, pool.scored)["a_0.9"]
+        if before > 0.5 and found[identity] < before + 0.01:
+            break
+    return max(found, key=found.__getitem__)
 
 
 def cd_hit(
@@ -105,9 +115,8 @@ def cd_hit(
     return labels, {"cluster_s": elapsed} | ({"memory_mb": float(memory[-1])} if memory else {})
 
 
-def _whole(setting: Setting) -> Pool:
-    data = setting.dataset
-    return pool_of([data.test, data.validation, data.train], setting.subset and setting.subset // 5)
+def _pool(setting: Setting, *splits: Clusters) -> Pool:
+    return pool_of(list(splits), setting.subset and setting.subset // 5)
 
 
 def _peak_megabytes() -> float:

@@ -32,9 +32,8 @@ def problem_of(data: Dataset, subset: int | None, count: int | None = None) -> P
     references = np.array(Sequences.concatenate(firsts).tolist(), dtype=object)
     order = np.random.default_rng(1).permutation(len(references))  # so that no tie favours a split
     reads = _reads_of(data.test, subset)
-    chosen = np.random.default_rng(0).permutation(reads)[
-        : subset or count or _PAIRS // len(references) + 1
-    ]
+    count = subset or count or _PAIRS // len(references) + 1
+    chosen = np.random.default_rng(0).permutation(reads)[:count]
     return Problem(
         references[order],
         data.test.sequences[chosen].tolist(),
@@ -89,10 +88,8 @@ def search_exactly(data: Dataset, problem: Problem) -> Measurement:
     )
     cutoff = int(np.quantile(to_own, _COVERED, method="higher")) if len(to_own) else None
     references, kept = problem.references.tolist(), CANDIDATES[-1]
-    distance, is_own = (
-        np.full((len(problem.reads), kept), np.inf),
-        np.zeros((len(problem.reads), kept), bool),
-    )
+    distance = np.full((len(problem.reads), kept), np.inf)
+    is_own = np.zeros(distance.shape, bool)
     elapsed = 0.0
     for first in range(0, len(problem.reads), 512):
         start = perf_counter()
@@ -107,10 +104,8 @@ def search_exactly(data: Dataset, problem: Problem) -> Measurement:
         for read, row in enumerate(rows, first):
             within = np.flatnonzero(row <= (np.inf if cutoff is None else cutoff))
             within = within[row[within].argsort()[:kept]]
-            distance[read, : len(within)], is_own[read, : len(within)] = (
-                row[within],
-                within == problem.own[read],
-            )
+            distance[read, : len(within)] = row[within]
+            is_own[read, : len(within)] = within == problem.own[read]
     result = _scores(distance, is_own, problem, 0, elapsed)
     recall = np.isfinite(distance[:, 0]).mean()
     result.arrays["recall_curve"] = np.array(
