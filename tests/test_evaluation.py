@@ -4,7 +4,7 @@ from scipy.optimize import isotonic_regression
 from scipy.spatial import distance as reference
 
 from levbench import Sequences, UserError, calibration
-from levbench.arrays import decode, encode
+from levbench.arrays import decode, encode, rounded
 from levbench.data.dataset import Pairs
 from levbench.metrics import paired
 from levbench.selector import Selector
@@ -60,6 +60,7 @@ def test_stored_arrays_keep_whole_numbers_and_twelve_bits():
     whole, real = np.arange(100_000, 100_012).reshape(3, 4), np.geomspace(1e-9, 1e5, 999)
     assert np.array_equal(decode(encode(whole)), whole)
     assert decode(encode(real)) == pytest.approx(real, rel=2.5e-4)
+    assert decode(encode(rounded(real, 9))) == pytest.approx(real, rel=2e-3)
     assert decode(encode([])).shape == (0,)
 
 
