@@ -27,5 +27,7 @@ def one_line(error: BaseException) -> str:
     if isinstance(error, UserError):
         return text
     frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename.endswith(".py")]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    place = ""
+    if frames and not isinstance(error, SyntaxError):  # whose own text says where
+        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
     return f"{type(error).__name__}: {text}{place}"

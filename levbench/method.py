@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from inspect import get_annotations
+from inspect import get_annotations, signature
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -114,11 +114,12 @@ class Method:
 
 def create(cls: type[Method], params: dict[str, Any]) -> Method:
     """A method from a selector's text or a file's values, whoever wrote its `__init__`."""
-    for key in params:
-        if key not in cls.parameter_types() and key in get_annotations(cls):
-            raise UserError(
-                f"{key} is no parameter of {cls.name}: default it to a number or string"
-            )
+    written = {*get_annotations(cls), *vars(cls), *signature(cls.__init__).parameters}
+    for key in params.keys() & written - cls.parameter_types().keys():
+        raise UserError(
+            f"{key} is no parameter of {cls.name}: in the class, give it a type and default it "
+            f"to a number or string, as in `{key}: int = 3`"
+        )
     params = convert(cls.name, params, cls.parameter_types())
     return cls(**{key: value for key, value in params.items() if value != getattr(cls, key)})
 

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from levbench.errors import unknown
+from levbench.errors import UserError, unknown
 
 METRICS = ("l1", "l2", "sqeuclidean", "cosine", "hamming")
 
 
 def paired(metric: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     """The distance between each row of `u` and the same row of `v`."""
+    if metric == "euclidean":  # the nearest name, sqeuclidean, is another metric
+        raise UserError("unknown metric 'euclidean': write 'l2', or 'sqeuclidean' for its square")
     if metric not in METRICS:
         raise unknown("metric", metric, METRICS)
     if metric == "hamming":

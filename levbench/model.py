@@ -83,7 +83,7 @@ def load_model(
     try:
         entry = registry.find(header["method"])
     except UserError as error:
-        raise UserError(f"{path} needs its method's file, as --plugin FILE: {error}") from None
+        raise UserError(f"{path} needs its method's file: {error}") from None
     return restore(create(entry.load(), header["params"]), content, device)
 
 
@@ -179,7 +179,8 @@ def _checked(what: str, result: Any, rows: int, ndim: int) -> np.ndarray:
     array = np.asarray(result)
     if array.ndim != ndim or len(array) != rows or array.dtype.kind not in "biuf":
         wanted = f"({rows}, n)" if ndim == 2 else f"({rows},)"
-        raise UserError(f"{what} gave {array.dtype} {array.shape}: it must give numbers {wanted}")
+        given = "None" if result is None else f"{array.dtype} {array.shape}"
+        raise UserError(f"{what} gave {given}: it must give numbers {wanted}")
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise UserError(f"{what} gave NaN or infinity: it must give finite numbers")
     return array

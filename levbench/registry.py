@@ -67,7 +67,8 @@ class Registry:
             for broken in self.from_files:
                 if not broken.attribute:  # the name may well be in the file that did not import
                     return replace(broken, name=name)
-            raise unknown("method", name, self._entries)
+            error = unknown("method", name, self._entries)
+            raise UserError(f"{error}, or name its file with --plugin FILE.py")
         first, *others = self._entries[name]
         if others:
             both = " and ".join(f"{e.attribute} in {e.file or e.source}" for e in (first, *others))

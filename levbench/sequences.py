@@ -12,6 +12,7 @@ ALPHABET = "ACGTN"
 N = 4
 PAD = 5
 
+_DECODED_AT_ONCE = 65_536
 _INVALID = 255
 # U is T in RNA's spelling, and an IUPAC ambiguity code is a base that was not called.
 _SPELLINGS = ("Aa", "Cc", "Gg", "TtUu", "NnRrYySsWwKkMmBbDdHhVv")
@@ -29,6 +30,17 @@ class NotDna(UserError):
     def __init__(self, index: int, letter: str) -> None:
         super().__init__(f"sequence {index + 1} holds {letter!r}: use only A, C, G, T and N")
         self.index, self.letter = index, letter
+
+
+class TooLong(UserError):
+    """A read does not fit a model's input."""
+
+    def __init__(self, length: int, width: int) -> None:
+        super().__init__(
+            f"a read has {length} nt and this model takes at most {width}: "
+            "remove longer reads, or fit a model on reads of that length"
+        )
+        self.width = width
 
 
 def offsets_of(sizes: Any) -> np.ndarray:
@@ -72,10 +84,7 @@ class Sequences(Sequence[str]):
         """The codes as a matrix, filled on the right with `PAD`. Nothing is ever cut."""
         lengths = self.lengths
         if (longest := lengths.max(initial=0)) > width:
-            raise UserError(
-                f"a read has {longest} nt and this model takes at most {width}: "
-                "remove longer reads, or fit a model on reads of that length"
-            )
+            raise TooLong(longest, width)
         matrix = np.full((len(self), width), PAD, np.uint8)
         matrix[np.arange(width, dtype=np.int32) < lengths.astype(np.int32)[:, None]] = self.codes
         return matrix
@@ -92,7 +101,8 @@ class Sequences(Sequence[str]):
         return len(self.offsets) - 1
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.tolist())
+        for start in range(0, len(self), _DECODED_AT_ONCE):
+            yield from self[start : start + _DECODED_AT_ONCE].tolist()
 
     @overload
     def __getitem__(self, index: int) -> str: ...

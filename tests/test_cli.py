@@ -29,6 +29,7 @@ ROOT = Path(__file__).parents[1]
         ("--suite table1 --method siamese[dim=0]", "greater than 0"),
         ("--suite table1 --budget huge", "unknown budget"),
         ("--suite table1 --seeds 0", "above 0"),
+        ("--suite table1 --one-seed siamese[net=gru]", "matches no row"),
         ("--suite table1 --device tpu", "unknown device"),
         ("--suite table1 --plugin missing.py", "no Python file"),
         ("--suite table1 --data missing.fastq", "missing.fastq"),
@@ -46,6 +47,8 @@ def test_table1_plans_the_papers_cells(bench, cli):
     plan = "run", "--suite", "table1", "--data", TINY, "--dry-run"
     assert "44 cells" in cli(*plan, "--budget", "full")[2]
     assert "220 cells" in cli(*plan, "--budget", "paper")[2]
+    costly = "--one-seed", "gru-euclidean", "--one-seed", "siamese[net=gru|cnn10w|cnn5w]"
+    assert "120 cells" in cli(*plan, "--budget", "paper", *costly)[2]
     status, shown, said = cli(*plan)
     assert (status, shown) == (0, "") and said.count("net=cnn5,") == 8
     assert "left for --budget full" in said and not (bench.folder / "results").exists()
@@ -69,9 +72,10 @@ def test_fit_then_embed_then_load(bench, cli, tiny):
     assert estimate == pytest.approx(((vectors - vectors[::-1]) ** 2).sum(1), rel=1e-3)
     assert not model.estimate(reads, reads, calibrated=True).any()
 
-    bench.write("long.txt", "ACGT" * 50)
-    status, _, said = cli("embed", "m", "long.txt", "--out", "v.npy")
-    assert status == 2 and "200 nt" in said and "at most 160" in said
+    bench.write("long.txt", "ACGT\n" + "ACGT" * 50)
+    for command in ("embed", "m", "long.txt"), ("cluster", "long.txt", "--model", "m"):
+        status, _, said = cli(*command, "--out", "v.npy")
+        assert status == 2 and "read 2 has 200 nt" in said and "at most 160" in said
     assert np.array_equal(np.load("v.npy"), vectors)
     assert cli("embed", "m", "reads.txt", "--out", "reads.txt")[0] == 2
 

@@ -88,6 +88,22 @@ def test_a_file_that_fails_to_import_breaks_only_itself(bench, cli):
     assert status == 0 and "BROKEN" in shown and "cgk" in shown
 
 
+@pytest.mark.parametrize(
+    ("body", "selector", "advice"),
+    [
+        ("size = 3", "bad[size=4]", "`size: int = 3`"),
+        ("def __init__(self, size=3): pass", "bad[size=4]", "`size: int = 3`"),
+        ("metric = 'euclidean'", "bad", "write 'l2'"),
+        ("def embed(self, s): pass", "bad", "embed gave None"),
+        ("pass", "absent", "--plugin FILE.py"),
+    ],
+)
+def test_a_beginners_mistake_gets_the_right_advice(bench, cli, body, selector, advice):
+    bench.extend(f"\nclass Bad(Counts):\n    name = 'bad'\n    {body}\n")
+    status, shown, said = cli("check", selector, "--plugin", bench.plugin)
+    assert status and advice in shown + said
+
+
 def test_two_plugins_with_one_name_are_an_error_that_names_both(bench):
     twin = bench.write("twin.py", bench.plugin.read_text())
     with pytest.raises(UserError, match=r"plugin\.py and .*twin\.py"):

@@ -46,6 +46,21 @@ def test_whatever_decides_a_result_reruns_it(bench):
     assert len(bench.records()) == 6  # older ones are kept
 
 
+def test_rows_may_have_uneven_seeds_and_the_report_says_so(bench):
+    table = bench.run("counts[k=1|2]", seeds=3, one_seed="counts[k=02]")
+    assert table.groupby("method").seed.count().to_dict() == {"counts[k=1]": 3, "counts[k=2]": 1}
+    report = (bench.out / "report.md").read_text()
+    assert "From 1 to 3 seeds" in report and "--seeds 3 --one-seed 'counts[k=02]'" in report
+
+
+def test_a_report_names_other_reads_that_it_replaces(bench, capsys):
+    bench.run("counts")
+    bench.run("counts")
+    assert "other reads" not in capsys.readouterr().err
+    bench.run("counts", data="fountain-sim[oligos=201,substitution=0.02]")
+    assert "oligos=200" in capsys.readouterr().err.partition("other reads")[2]
+
+
 def test_an_edited_helper_takes_effect_at_once(bench):
     bench.extend("\nimport helper\nCounts.estimate = lambda self, d: d * 0 + helper.ANSWER\n")
     errors = []

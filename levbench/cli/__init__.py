@@ -49,6 +49,10 @@ def run(
         ),
     ] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Run seeds 0 to N-1.")] = None,
+    one_seed: Annotated[
+        list[str] | None,
+        Option(metavar="SELECTOR", help="Run only seed 0 of the rows that match. May be repeated."),
+    ] = None,
     data: Data = None,
     references: References = None,
     jobs: Jobs = None,
@@ -165,9 +169,10 @@ def embed(
     device: Device = "auto",
     plugin: Plugins = None,
 ) -> None:
-    """Turn reads into vectors with a saved model."""
+    """Turn reads into vectors with a saved model, each on the strand that it is written in."""
     import numpy as np
 
+    from levbench.cli.reads import naming_long_reads
     from levbench.data.read import read_reads
     from levbench.files import replacing
     from levbench.model import load_model
@@ -175,8 +180,9 @@ def embed(
 
     _spare(out, model, reads)
     fitted = load_model(model, plugins=plugin or [], device=probe(device).device)
-    with replacing(out) as file:
-        np.save(file, vectors := fitted.embed(read_reads(reads)[1]))
+    names, sequences = read_reads(reads)
+    with naming_long_reads(reads, names, sequences), replacing(out) as file:
+        np.save(file, vectors := fitted.embed(sequences))
     print(f"Saved {len(vectors):,} vectors of {vectors.shape[1]} numbers to {out}", file=sys.stderr)
 
 
@@ -195,7 +201,9 @@ def cluster(
     plugin: Plugins = None,
 ) -> None:
     """Group unlabelled reads by the oligo that they came from, in either orientation."""
-    threads = jobs or os.cpu_count() or 1
+    # Only Linux says which cores this process may use.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    threads = jobs or cores or 1
     os.environ.update(OMP_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS=str(threads))
     gc.set_threshold(1_000_000)  # reads make many objects and no cycles
     from levbench.cli.clustering import cluster_file

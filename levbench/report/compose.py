@@ -37,22 +37,30 @@ def _warnings(results: Results) -> list[Note]:
 
 def _setting(results: Results) -> list[Note]:
     plan, data = results.plan, results.plan.data
-    aside = "; ".join(f"{count:,} {reason}" for reason, count in data.set_aside.items() if count)
-    seeds = (
-        "One seed, so intervals come from resampling test clusters and leave out training noise."
-        if plan.seeds == 1
-        else f"{plan.seeds} seeds. Intervals cover test clusters and training noise."
-    )
+    aside = "; ".join(f"{reason} ({count:,})" for reason, count in data.set_aside.items() if count)
     texts = [
         f"Data: {data.name} ({'simulated' if data.simulated else 'real'}). {data.origin} "
         f"{data.sequences:,} sequences in {sum(data.clusters.values()):,} clusters, with "
         f"{data.validation_pairs:,} validation and {data.test_pairs:,} test pairs. "
         f"Set aside: {aside or 'nothing'}.",
         f"Budget: {plan.budget}, {plan.sequences:,} training sequences for each learned cell. "
-        f"{seeds} Hardware: {' and '.join(plan.hardware)}; device {plan.device}; one thread a "
-        "cell.",
+        f"{_seeds(results)} Hardware: {' and '.join(plan.hardware)}; device {plan.device}; one "
+        "thread a cell.",
     ]
     return [Note(text) for text in texts]
+
+
+def _seeds(results: Results) -> str:
+    counts = {len(row.seeds) for row in results.rows if row.cell.record and row.seeds}
+    fewest, most = min(counts, default=1), max(counts, default=1)
+    if most == 1:
+        return "One seed, so intervals cover test clusters and leave out training noise."
+    if fewest == most:
+        return f"{most} seeds. Intervals cover test clusters and training noise."
+    return (
+        f"From {fewest} to {most} seeds, as each table shows. Intervals cover test clusters, and "
+        "training noise only where there are several seeds."
+    )
 
 
 def _footnotes(results: Results) -> list[Block]:
@@ -62,8 +70,9 @@ def _footnotes(results: Results) -> list[Block]:
         for each in results.outcomes
         if each.records[0].notes
     )
+    seeds = {row.label: len(row.seeds) for row in results.rows}
     texts = [
-        f"{method}{f' ({count} of {plan.seeds} seeds)' if plan.seeds > 1 else ''}: {note}"
+        f"{method}{f' ({count} of {seeds[method]} seeds)' if seeds[method] > 1 else ''}: {note}"
         for (method, note), count in notes.items()
     ]
     if any(each.records[0].fit and "fit_s" not in each.metrics for each in results.outcomes):

@@ -13,8 +13,9 @@ from levbench.runs.budgets import BUDGETS
 from levbench.runs.fitting import model_path
 from levbench.runs.local import Local
 from levbench.runs.options import Options
-from levbench.runs.plan import job_for, resolve, terms_of
+from levbench.runs.plan import job_for, terms_of
 from levbench.runs.progress import Progress
+from levbench.runs.rows import resolve
 from levbench.runs.worker import task_digest
 from levbench.selector import Selector
 

@@ -24,12 +24,12 @@ class Options:
     out: str | Path | None = None
     dry_run: bool = False
     force: bool = False
+    one_seed: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        self.method = [self.method] if isinstance(self.method, str) else list(self.method or ())
-        self.plugin = (
-            [self.plugin] if isinstance(self.plugin, str | Path) else list(self.plugin or ())
-        )
+        for name in ("method", "plugin", "one_seed"):
+            given = getattr(self, name)
+            setattr(self, name, [given] if isinstance(given, str | Path) else list(given or ()))
         if self.budget not in BUDGETS:
             raise unknown("budget", self.budget, BUDGETS)
         for name in ("seeds", "jobs", "timeout"):

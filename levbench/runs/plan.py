@@ -1,98 +1,24 @@
-"""From a suite and its options to cells and jobs, without running anything."""
+"""From the chosen rows to cells and jobs, without running anything."""
 
 import re
 import shlex
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from levbench import records
 from levbench.arrays import encode
 from levbench.data.dataset import Dataset
-from levbench.errors import UserError, one_line, unknown
-from levbench.method import implementation
-from levbench.registry import BrokenPlugin, Entry, Registry
 from levbench.runs.budgets import BUDGETS, Budget
-from levbench.runs.fitting import Terms, fit_key, identity, key_of
+from levbench.runs.fitting import Terms, fit_key, key_of
 from levbench.runs.launcher import Job
 from levbench.runs.machine import Machine
 from levbench.runs.options import Options
-from levbench.runs.sources import source_of
+from levbench.runs.rows import Row
 from levbench.runs.suite import Suite
 from levbench.runs.worker import task_digest
-from levbench.selector import Selector
 from levbench.tasks import rivals
 from levbench.tasks.error import absolute_errors, oracle
-
-
-@dataclass(frozen=True)
-class Row:
-    """A method as chosen, before it has data or a seed."""
-
-    label: str
-    name: str
-    implementation: str = ""
-    identity: str = ""
-    entry: Entry | None = None
-    params: dict[str, Any] = field(default_factory=dict)
-    preload: tuple[str, ...] = ()
-    plugin_files: tuple[str, ...] = ()
-    broken: str = ""
-
-
-def choose_rows(suite: Suite, options: Options) -> tuple[list[Row], list[str]]:
-    """The rows to run, and the selectors left for a larger budget. Bad names end here."""
-    registry = Registry(options.plugin)
-    left_out = [] if options.method or options.budget != "quick" else suite.heavy
-    texts = list(options.method or (t for t in suite.methods + suite.heavy if t not in left_out))
-    selectors = [each for text in texts for each in Selector.parse(text).grid()]
-    if not options.method:
-        named = {selector.name for selector in selectors}
-        selectors += [Selector(e.name) for e in registry.from_files if e.name not in named]
-    if not selectors:
-        raise UserError("nothing to run: list methods in the suite, or give --method or --plugin")
-    if suite.sweep:
-        selectors = _sweep(registry, selectors, suite.sweep)
-    return list({str(s): resolve(registry, s) for s in selectors}.values()), left_out
-
-
-def _sweep(registry: Registry, selectors: list[Selector], sweep: list[str]) -> list[Selector]:
-    additions = [Selector.parse(f"sweep[{text}]").params for text in sweep]
-    keys, known, swept = {key for params in additions for key in params}, set(), []
-    for selector in selectors:
-        try:
-            own = set(registry.find(selector.name).load().parameter_types())
-        except BrokenPlugin:
-            own = keys
-        known |= own
-        applies = keys <= own - selector.params.keys()
-        for params in additions if applies else [{}]:
-            swept += Selector(selector.name, selector.params | params).grid()
-    for key in keys - known:
-        raise unknown("parameter to sweep", key, known)
-    return swept
-
-
-def resolve(registry: Registry, selector: Selector) -> Row:
-    """The user's mistakes are raised. The plugin's own make a row that fails."""
-    try:
-        entry, method = registry.create(selector)
-        source = source_of(type(method).__module__)
-        return Row(
-            label=str(selector),
-            name=selector.name,
-            implementation=getattr(implementation(type(method)), "name", selector.name),
-            identity=identity(method),
-            entry=entry,
-            params=method.parameter_values(),
-            preload=source.slow_libraries,
-            plugin_files=tuple(map(str, source.files.values())) if entry.file else (),
-        )
-    except Exception as error:
-        if isinstance(error, UserError) and not isinstance(error, BrokenPlugin):
-            raise
-        return Row(str(selector), selector.name, identity=str(selector), broken=one_line(error))
 
 
 def budget_of(suite: Suite, options: Options) -> Budget:
@@ -170,6 +96,7 @@ def make_plan(
         )
         for seed in range(budget.seeds)
         for row in rows
+        if not (seed and row.one_seed)
     ]
     for rival in rivals(suite.timing):
         timing = add(Row(rival, rival, identity=rival), 0, suite.timing, timed=True)
@@ -225,12 +152,14 @@ def _command(options: Options, dataset: Dataset) -> str:
     """The command that gives these results. An absolute path is cut down to its name."""
 
     def shown(path: str | Path) -> str:
-        return Path(path).name if Path(path).is_absolute() else str(path)
+        # With no ./ before it, a folder named cnr would read as the built-in set.
+        return f"./{Path(path).name}" if Path(path).is_absolute() else str(path)
 
     words = ["levbench", "run", "--suite", shown(options.suite), "--budget", options.budget]
     words += ["--data", shown(options.data or dataset.name)]
     words += ["--references", shown(options.references)] if options.references else []
     words += ["--seeds", str(options.seeds)] if options.seeds else []
+    words += [word for selector in options.one_seed for word in ("--one-seed", selector)]
     words += [word for file in options.plugin for word in ("--plugin", shown(file))]
     words += [word for selector in options.method for word in ("--method", selector)]
     return shlex.join(words)

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,14 +11,15 @@ import pandas as pd
 
 from levbench.data.load import load_dataset
 from levbench.errors import UserError
-from levbench.records import Damaged, Folder, Record
+from levbench.records import Damaged, Folder, Plan, Record
 from levbench.report.results import Results
 from levbench.report.write import write_reports
 from levbench.runs.launcher import Job
 from levbench.runs.local import Local
 from levbench.runs.options import Options
-from levbench.runs.plan import Work, choose_rows, make_plan
+from levbench.runs.plan import Work, make_plan
 from levbench.runs.progress import Progress
+from levbench.runs.rows import choose_rows
 from levbench.runs.suite import load_suite
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def conduct(options: Options) -> tuple[Results, BaseException | None]:
         if options.dry_run:
             return Results(work.plan, found), None
 
+        _say_what_is_replaced(folder, work.plan)
         work.plan.save(folder.plan_file)
         stopped: BaseException | None = None
         try:
@@ -80,6 +82,16 @@ def _default_out(suite: str, data: str, budget: str) -> Path:
         return re.sub(r"[^\w.=,-]+", "-", name).strip("-.")[:120] or "unnamed"
 
     return Path("results", safe(suite), f"{safe(data)}-{budget}")
+
+
+def _say_what_is_replaced(folder: Folder, plan: Plan) -> None:
+    """Two files of one name have one default folder."""
+    with suppress(UserError):
+        if (earlier := folder.plan()).data.digest != plan.data.digest:
+            _say(
+                f"{folder.path} held reports on other reads. Their records stay, and this writes "
+                f"the reports again: {earlier.command}"
+            )
 
 
 def _find_records(folder: Folder, work: Work) -> dict[str, Record]:
