@@ -14,14 +14,15 @@ def threshold_between(near: np.ndarray, far: np.ndarray) -> Threshold:
     """From distances between related reads and between unrelated ones.
 
     Below half the unrelated distance, no read can be near two oligos, so a chimera joins nothing.
+    Links stay well below that, as one chance link between overlapping oligos merges two clusters.
     Reads too noisy for that get more, but never so much that unrelated reads come within reach.
     """
     typical, spread = np.median(far), 1.4826 * np.median(np.abs(far - np.median(far)))
     halfway, safe = (typical - 3 * spread) / 2, max(typical - 6 * max(spread, 1.5), typical / 5)
     near = near[near < safe]
     noise = 1.6 * np.median(near) if len(near) else 0
-    link = float(max(min(max(halfway, noise), safe), 1))
-    return Threshold(link, max(link, min(1.5 * link, safe)))
+    link = float(max(min(max(0.75 * halfway, noise), safe), 1))
+    return Threshold(link, max(link, min(1.5 * max(halfway, noise), safe)))
 
 
 def threshold_for(clustering: Clustering, near: np.ndarray) -> Threshold:
