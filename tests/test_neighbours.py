@@ -1,3 +1,5 @@
+from random import Random
+
 import numpy as np
 import pytest
 from scipy.sparse import coo_array
@@ -13,6 +15,7 @@ from levbench.report.speed import break_even
 from levbench.tasks import cluster as cluster_task
 from levbench.tasks import search
 from levbench.tasks.cluster import pool_of, scores
+from levbench.tasks.diagnostics import edited
 from tests.conftest import TINY
 
 
@@ -140,6 +143,24 @@ def test_one_read_and_one_oligo(bench, cli):
     assert np.bincount(cluster(bench, cli, np.array(reads)[truth == 0].tolist())).max() > 0.9 * sum(
         truth == 0
     )
+
+
+def test_cluster_keeps_overlapping_oligos_apart(bench, cli):
+    """Each oligo has a twin that is shifted by 12 nt, and so about 24 edits away."""
+    rng, stretches = Random(0), strangers(100, 122)[0]
+    oligos = [each[start : start + 110] for each in stretches for start in (0, 12)]
+    reads = [edited(oligo, count % 4, 120, rng) for oligo in oligos for count in range(12)]
+    assert scores(cluster(bench, cli, reads), np.repeat(range(200), 12), 200)["a_1"] > 0.98
+
+
+def test_unlabelled_reads_become_a_data_set(bench, cli):
+    bench.write("reads.txt", "\n".join(mixed("oligos=100")[0]))
+    assert cli("cluster", "reads.txt", "--out", "out.tsv")[0] == 0
+    status, _, said = cli("inspect", "out.tsv")
+    assert status == 2 and "add --sequences" in said
+    assert cli("cluster", "reads.txt", "--sequences", "--out", "out.tsv")[0] == 0
+    data = load_dataset("out.tsv")
+    assert len(data.train) + len(data.validation) + len(data.test) == 100
 
 
 def test_cluster_takes_a_saved_model(bench, cli):

@@ -197,6 +197,10 @@ def cluster(
     threshold: Annotated[
         int | None, Option(min=0, metavar="EDITS", help="[default: derived from the reads]")
     ] = None,
+    sequences: Annotated[
+        bool,
+        Option("--sequences", help="Add a column of sequences, so that --data takes the file."),
+    ] = False,
     jobs: Jobs = None,
     plugin: Plugins = None,
 ) -> None:
@@ -210,7 +214,13 @@ def cluster(
 
     _spare(out, reads, model)
     cluster_file(
-        reads, out, model=model, plugins=plugin or [], threshold=threshold, threads=threads
+        reads,
+        out,
+        model=model,
+        plugins=plugin or [],
+        threshold=threshold,
+        threads=threads,
+        sequences=sequences,
     )
 
 

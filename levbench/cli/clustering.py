@@ -21,15 +21,20 @@ def cluster_file(
     plugins: list[Path],
     threshold: int | None,
     threads: int,
+    sequences: bool,
 ) -> None:
     method = load_model(model, plugins=plugins).method if model else None
     names, reads = read_reads(path)
     with naming_long_reads(path, names, reads):
         labels, limit = cluster_reads(reads, method, threshold, threads)
+    columns = {"read": names, "cluster": labels.tolist()} | (
+        {"sequence": reads} if sequences else {}
+    )
     with replacing(out) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
-        text.write("read\tcluster\n")
-        text.writelines(map("{}\t{}\n".format, names, labels.tolist()))
+        line = "\t".join(["{}"] * len(columns)) + "\n"
+        text.write(line.format(*columns))
+        text.writelines(map(line.format, *columns.values()))
         text.detach()
     print(
         f"{len(reads):,} reads in {labels.max() + 1:,} clusters, "

@@ -10,6 +10,7 @@ from typing import Literal
 from levbench.data.clean import Cluster
 from levbench.data.read import Line, encode, error_at, lines, raw_lines
 from levbench.data.strands import strand_distance
+from levbench.errors import UserError
 
 Layout = Literal["reads", "cnr", "binned", "table"]
 
@@ -125,7 +126,7 @@ def read_table(path: Path) -> list[Cluster]:
     else:
         problem = "no header names a 'sequence' and a 'cluster' column: add or rename them"
         raise error_at(path, 1, problem)
-    delimiter, *wanted = columns
+    header, (delimiter, *wanted) = text.strip(), columns
     groups: dict[str, list[Line]] = {}
     for number, text in rest:
         row = _cells(text, delimiter)
@@ -137,7 +138,12 @@ def read_table(path: Path) -> list[Cluster]:
             raise error_at(path, number, "this row has no cluster: name one or remove the row")
         if sequence:
             groups.setdefault(name, []).append((number, sequence))
-    return [("", spelled(path, found)) for found in groups.values()]
+    try:
+        return [("", spelled(path, found)) for found in groups.values()]
+    except UserError as error:
+        if header != "read\tcluster":
+            raise
+        raise UserError(f"{error}; if `levbench cluster` made this, add --sequences") from None
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

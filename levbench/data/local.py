@@ -28,7 +28,8 @@ def read_clusters(path: Path, references: Path | None) -> tuple[list[Cluster], C
             read_reads(path)  # a fault in the file is the better thing to report
         raise UserError(
             f"{path}: these reads come without references: add --references FILE, "
-            "or give a table with 'sequence' and 'cluster' columns"
+            "or give a table with 'sequence' and 'cluster' columns, which "
+            "`levbench cluster --sequences` makes"
         )
     targets = read_reads(references)[1]
     if not targets.lengths.all():
