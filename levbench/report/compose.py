@@ -5,7 +5,7 @@ from functools import lru_cache
 from importlib import import_module
 
 from levbench.report import SECTIONS
-from levbench.report.blocks import Block, Note
+from levbench.report.blocks import Block, Note, seed_count
 from levbench.report.results import Results
 
 
@@ -51,16 +51,15 @@ def _setting(results: Results) -> list[Note]:
 
 
 def _seeds(results: Results) -> str:
-    counts = {len(row.seeds) for row in results.rows if row.cell.record and row.seeds}
-    fewest, most = min(counts, default=1), max(counts, default=1)
-    if most == 1:
+    count = seed_count([row for row in results.rows if row.cell.record])
+    if results.uneven_seeds:
+        return (
+            f"From {count}, as the tables show. Intervals cover test clusters, and training noise "
+            "only where there are several seeds."
+        )
+    if count in ("", "1 seed"):
         return "One seed, so intervals cover test clusters and leave out training noise."
-    if fewest == most:
-        return f"{most} seeds. Intervals cover test clusters and training noise."
-    return (
-        f"From {fewest} to {most} seeds, as each table shows. Intervals cover test clusters, and "
-        "training noise only where there are several seeds."
-    )
+    return f"{count}. Intervals cover test clusters and training noise."
 
 
 def _footnotes(results: Results) -> list[Block]:

@@ -94,7 +94,12 @@ def esd(results: Results) -> list[Block]:
     return [
         block
         for sweep in sweeps(results)
-        for block in (_answer(results, sweep), _table(sweep), _sweep_spectra(sweep), _errors(sweep))
+        for block in (
+            _answer(results, sweep),
+            sweep_table(sweep),
+            _sweep_spectra(sweep),
+            _errors(sweep),
+        )
     ]
 
 
@@ -139,7 +144,7 @@ def _answer(results: Results, sweep: Sweep) -> Note:
     return Note(f"ESD of {sweep.label}: {answer}. {facts} {advice}", warning=True)
 
 
-def _table(sweep: Sweep) -> Table:
+def sweep_table(sweep: Sweep) -> Table:
     rows = [(str(dim), row) for dim, row in sweep.rows.items()]
     rows += [(f"{dim}, quarter budget", row) for dim, row in sweep.controls.items()]
     body = [

@@ -29,7 +29,7 @@ def errors(results: Results) -> list[Block]:
     best, oracle = winner(results, ranked(results), "ae_h_cal"), results.plan.data.oracle
     body = [
         [
-            row.label + " *" * (row.cell.record == best),
+            results.name(row) + " *" * (row.cell.record == best),
             *(figure_of(row, metric) for metric in ("ae_g", "ae_h", "ae_g_cal", "ae_h_cal")),
             *_costs(row),
         ]
@@ -56,7 +56,7 @@ def leaderboard(results: Results) -> list[Block]:
 
     body = [
         [
-            row.label + " *" * (row.cell.record == best),
+            results.name(row) + " *" * (row.cell.record == best),
             with_margin(row, "ae_h_cal"),
             with_margin(row, "ae_g_cal"),
             amount(100 * row.mean("relative_cal")),

@@ -102,6 +102,15 @@ class Results:
     def succeeded(self) -> bool:
         return not self.unfinished and not any(outcome.failure for outcome in self.outcomes)
 
+    @property
+    def uneven_seeds(self) -> bool:
+        return len({len(row.seeds) for row in self.rows if row.cell.record and row.seeds}) > 1
+
+    def name(self, row: Row) -> str:
+        """A row's label in a table, with its number of seeds unless all rows have the same."""
+        uneven = self.uneven_seeds and row.cell.record and row.seeds
+        return f"{row.label} (n={len(row.seeds)})" if uneven else row.label
+
     @cached_property
     def distance(self) -> np.ndarray:
         return self.plan.array("distance")

@@ -26,7 +26,7 @@ def throughput(results: Results) -> list[Block]:
 
     body = [
         [
-            row.label + (f" at {row.mean('cutoff'):.0f}" if row.has("cutoff") else ""),
+            results.name(row) + (f" at {row.mean('cutoff'):.0f}" if row.has("cutoff") else ""),
             *(speed(row, metric) for metric in ("embed_per_s", "paired_per_s", "pairs_per_s")),
             whole(row, "bytes_per_read"),
             overtakes(row),
@@ -56,7 +56,7 @@ def search(results: Results) -> list[Block]:
     done = [row for row in rows if row.has("top1")]
     body = [
         [
-            row.label + (f", cutoff {row.mean('cutoff'):.0f}" if row.has("cutoff") else ""),
+            results.name(row) + (f", cutoff {row.mean('cutoff'):.0f}" if row.has("cutoff") else ""),
             *(figure_of(row, f"top{k}", 4) for k in (1, 5, 10)),
             *(amount(row.mean(metric)) for metric in ("setup_s", "queries_per_s", "search_s")),
         ]
@@ -99,7 +99,7 @@ def cluster(results: Results) -> list[Block]:
     rows = _ordered(results, "a_0.9", "cluster_s")
     body = [
         [
-            row.label + (f" at {row.mean('identity'):g}" if row.has("identity") else ""),
+            results.name(row) + (f" at {row.mean('identity'):g}" if row.has("identity") else ""),
             *(figure_of(row, name, 3) for name in ("a_0.6", "a_0.9", "a_1")),
             *(
                 amount(row.mean(name))

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
+from itertools import zip_longest
 
 import pandas as pd
 
-from levbench.report.blocks import Block, Table, amount, figure_of
+from levbench.report.blocks import Block, Table, amount, figure_of, seed_count
 from levbench.report.intervals import winner
 from levbench.report.results import Results, Row
 
@@ -82,13 +83,17 @@ def table1(results: Results) -> list[Block]:
         return [
             [name, *(amount(row.mean(metric)) if row else "" for row in rows)]
             for metric, name in (("fit_s", "fit s"), ("embed_per_s", "reads/s"))
-        ] + [["seeds", *(str(len(row.seeds)) if row else "" for row in rows)]]
+        ]
+
+    def labels(net: str, dim: int) -> list[str]:
+        rows = [row for place, row in grid.items() if place[:2] == (net, dim)]
+        return [f"{NETWORKS[net]} ({dim})", seed_count(rows)]
 
     def layout(lines: Callable[[str, int], list[list[str]]], oracle: bool) -> list[list[str]]:
         body = [
-            ["" if i else f"{NETWORKS[net]} ({dim})", *line]
+            [label or "", *line]
             for net, dim in networks
-            for i, line in enumerate(lines(net, dim))
+            for label, line in zip_longest(labels(net, dim), lines(net, dim))
         ]
         for i, (metric, name) in enumerate(METRICS.items() if oracle else ()):
             body.append(
@@ -105,7 +110,13 @@ def table1(results: Results) -> list[Block]:
     )
     cost_caption = "Fits run side by side. Embedding is timed with nothing else running."
     return [
-        Table("Table 1: native error", header, layout(native, True), native_caption, 2),
-        Table("Table 1: calibrated error", header, layout(calibrated, True), marks, 2),
-        Table("Table 1: cost on one thread", header, layout(cost, False), cost_caption, 2),
+        Table(
+            "Native error, as in the paper's Table 1",
+            header,
+            layout(native, True),
+            native_caption,
+            2,
+        ),
+        Table("Calibrated error", header, layout(calibrated, True), marks, 2),
+        Table("Cost on one thread", header, layout(cost, False), cost_caption, 2),
     ]

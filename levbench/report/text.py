@@ -13,6 +13,9 @@ from levbench.report.compose import compose
 from levbench.report.results import Results
 
 _COLUMNS = 100
+# In points: the line of a plain article, the gap between columns, and a letter at each size.
+_LINE, _GAP = 345, 7
+_LETTER = {"footnotesize": 4.0, "scriptsize": 3.75}
 _LATEX = LATEX_ESCAPE_RULES | {
     "|": r"\textbar{}",
     "[": "{[}",
@@ -67,12 +70,14 @@ def latex(results: Results) -> str:
         for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
             body = body.replace(r"\hline", rule, 1)
         caption = rf"\caption{{{escape(f'{table.title}. {table.caption}'.strip())}}}"
-        return "\n".join(
-            [r"\begin{table}[htbp]", r"\centering\footnotesize", caption, body, r"\end{table}"]
-        )
+        style = rf"\centering\{_font_size(table)}\setlength{{\tabcolsep}}{{{_GAP / 2:g}pt}}"
+        return "\n".join([r"\begin{table}[htbp]", caption, style, body, r"\end{table}"])
+
+    def say(note: Note) -> str:  # commands and selectors have nowhere to hyphenate
+        return rf"{{\raggedright {escape(note.text)}\par}}"
 
     title = f"% {escape(results.plan.title)}. Needs \\usepackage{{booktabs}}."
-    return _document(results, title, lambda note: escape(note.text), show)
+    return _document(results, title, say, show)
 
 
 def csv(results: Results) -> str:
@@ -105,6 +110,13 @@ def _tabulate(
         colalign=table.align,
         maxcolwidths=[wrap] + [None] * (len(table.header) - 1) if wrap else None,
     )
+
+
+def _font_size(table: Table) -> str:
+    """The largest at which the table should fit the line."""
+    columns = list(zip(table.header, *table.rows, strict=True))
+    letters, room = sum(max(map(len, cells)) for cells in columns), _LINE - _GAP * len(columns)
+    return next((size for size, width in _LETTER.items() if letters * width <= room), "tiny")
 
 
 def _spelled(letter: str) -> str:
