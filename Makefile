@@ -2,10 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: table1 test lint
+.PHONY: table1 install test lint
 
 table1: $(VENV)/ready
 	$(BIN)/levbench run --suite table1
+
+install: $(VENV)/ready
 
 test: $(VENV)/ready
 	$(BIN)/pytest -q
