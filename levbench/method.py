@@ -115,6 +115,7 @@ class Method:
 def create(cls: type[Method], params: dict[str, Any]) -> Method:
     """A method from a selector's text or a file's values, whoever wrote its `__init__`."""
     written = {*get_annotations(cls), *vars(cls), *signature(cls.__init__).parameters}
+    written -= {*get_annotations(Method), *vars(Method), "self", "params"}
     for key in params.keys() & written - cls.parameter_types().keys():
         raise UserError(
             f"{key} is no parameter of {cls.name}: in the class, give it a type and default it "

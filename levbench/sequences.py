@@ -28,19 +28,25 @@ class NotDna(UserError):
     """A sequence holds a letter that is no base."""
 
     def __init__(self, index: int, letter: str) -> None:
-        super().__init__(f"sequence {index + 1} holds {letter!r}: use only A, C, G, T and N")
+        super().__init__(index, letter)  # so that it can cross to another process
         self.index, self.letter = index, letter
+
+    def __str__(self) -> str:
+        return f"sequence {self.index + 1} holds {self.letter!r}: use only A, C, G, T and N"
 
 
 class TooLong(UserError):
     """A read does not fit a model's input."""
 
     def __init__(self, length: int, width: int) -> None:
-        super().__init__(
-            f"a read has {length} nt and this model takes at most {width}: "
+        super().__init__(length, width)
+        self.length, self.width = length, width
+
+    def __str__(self) -> str:
+        return (
+            f"a read has {self.length} nt and this model takes at most {self.width}: "
             "remove longer reads, or fit a model on reads of that length"
         )
-        self.width = width
 
 
 def offsets_of(sizes: Any) -> np.ndarray:

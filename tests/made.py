@@ -21,7 +21,8 @@ def made(offsets, *, seeds=1, sequences=400_000, sections=("errors",), spectra=N
     for label, offset in offsets.items():
         selector = Selector.parse(label)
         written = {
-            k: {"dim": int, "share": float}.get(k, str)(v) for k, v in selector.params.items()
+            k: {"dim": int, "share": float, "near": float}.get(k, str)(v)
+            for k, v in selector.params.items()
         }
         params = _SIAMESE | written if selector.name == "siamese" else written
         for seed in range(seeds):

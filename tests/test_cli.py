@@ -27,6 +27,7 @@ ROOT = Path(__file__).parents[1]
         ("--suite table1 --method siamese[nett=gru]", "unknown siamese parameter 'nett'"),
         ("--suite table1 --method siamese[net=vgg]", "'cnn5'"),
         ("--suite table1 --method siamese[dim=0]", "greater than 0"),
+        ("--suite table1 --method neuroseed[metric=l1]", "geometry"),
         ("--suite table1 --budget huge", "unknown budget"),
         ("--suite table1 --seeds 0", "above 0"),
         ("--suite table1 --one-seed siamese[net=gru]", "matches no row"),

@@ -1,3 +1,5 @@
+from copy import copy
+
 import numpy as np
 import pytest
 from scipy.optimize import isotonic_regression
@@ -84,3 +86,15 @@ def test_selectors_and_their_grids():
     for bad in "m[a]", "m[a=1", "m[a=1,a=2]", "[a=1]":
         with pytest.raises(UserError, match="cannot read"):
             Selector.parse(bad)
+
+
+def test_sequences_iterate_whole_past_one_chunk():
+    strings = ["ACGTN"[: i % 6] for i in range(70_000)]
+    assert list(Sequences.of(strings)) == strings
+
+
+@pytest.mark.parametrize("read", ["ACGX", "ACGTA"])
+def test_a_bad_reads_error_can_cross_to_another_process(read):
+    with pytest.raises(UserError) as caught:
+        Sequences.of([read]).padded(4)
+    assert str(copy(caught.value)) == str(caught.value)  # copying goes the way that pickling does

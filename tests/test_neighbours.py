@@ -154,11 +154,13 @@ def test_cluster_keeps_overlapping_oligos_apart(bench, cli):
 
 
 def test_unlabelled_reads_become_a_data_set(bench, cli):
-    bench.write("reads.txt", "\n".join(mixed("oligos=100")[0]))
+    reads = list(mixed("oligos=100")[0])
+    bench.write("reads.txt", "\n".join(reads))
     assert cli("cluster", "reads.txt", "--out", "out.tsv")[0] == 0
     status, _, said = cli("inspect", "out.tsv")
     assert status == 2 and "add --sequences" in said
     assert cli("cluster", "reads.txt", "--sequences", "--out", "out.tsv")[0] == 0
+    assert (bench.folder / "out.tsv").read_text().split()[2::3] == ["sequence", *reads]
     data = load_dataset("out.tsv")
     assert len(data.train) + len(data.validation) + len(data.test) == 100
 

@@ -105,6 +105,14 @@ def test_clusters_of_copies_cannot_be_trained_on():
         next(batches.grouped(clusters, np.random.default_rng(0), 8, "cpu", 0.5))
 
 
+@pytest.mark.parametrize(
+    ("params", "near"),
+    [({}, 2 / 3), ({"recipe": "published"}, 0.5), ({"recipe": "published", "near": 0.2}, 0.2)],
+)
+def test_near_replaces_the_recipes_weight(params, near):
+    assert Siamese(**params).training_recipe().near == near
+
+
 def test_triplet_term_is_the_shortfall_from_the_true_gap():
     left, truth = torch.tensor([0, 0]), torch.tensor([1.0, 10])
     batch = batches.Batch(None, left, left + 1, truth, torch.ones(2))

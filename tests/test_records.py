@@ -50,6 +50,7 @@ def test_rows_may_have_uneven_seeds_and_the_report_says_so(bench):
     table = bench.run("counts[k=1|2]", seeds=3, one_seed="counts[k=02]")
     assert table.groupby("method").seed.count().to_dict() == {"counts[k=1]": 3, "counts[k=2]": 1}
     report = (bench.out / "report.md").read_text()
+    assert "counts[k=1] (n=3)" in report and "counts[k=2] (n=1)" in report
     assert "From 1 to 3 seeds" in report and "--seeds 3 --one-seed 'counts[k=02]'" in report
 
 

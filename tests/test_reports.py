@@ -11,6 +11,7 @@ from levbench.report import text
 from levbench.report.claims import claims
 from levbench.report.intervals import interval, winner
 from levbench.report.page import page
+from levbench.report.results import Results
 from levbench.report.table1 import LOSSES, NETWORKS, published, published_esd
 from tests.made import COUNT, made
 
@@ -62,6 +63,21 @@ def test_the_whole_table_fits_100_columns_and_marks_what_is_published():
     assert re.search(r"AE_h published +0.62 ± 0.00 +0.54 ± 0.00 +0.84 ± 0.00 +0.47 ± 0.00", shown)
     assert len(published()) == 80
     assert max(map(len, text.terminal(made({"long" * 30: 1}, seeds=2)).splitlines())) <= 100
+
+
+def test_table1_says_what_stands_behind_each_cell():
+    even = made(
+        {f"siamese[loss={loss},near=0.2]": 1 for loss in LOSSES}, seeds=3, sections=["table1"]
+    )
+    assert "the levbench recipe at near=0.2" in text.markdown(even)
+    records = {record.key: record for each in even.outcomes[2:] for record in each.records}
+    assert re.search(r"seeds +1 +3 +3 +3", text.terminal(Results(even.plan, records)))
+    assert "3 seeds." in text.markdown(Results(even.plan, {}))
+
+
+def test_a_wide_latex_table_is_set_smaller():
+    assert "footnotesize" in text.latex(made({"short": 1}))
+    assert "footnotesize" not in text.latex(made({"long" * 10: 1}))
 
 
 def test_a_winner_needs_a_paired_interval():

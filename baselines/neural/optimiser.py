@@ -57,8 +57,9 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     if tall := blocks.shape[1] > blocks.shape[2]:
         blocks = blocks.mT
     gram = blocks @ blocks.mT
-    # A bound on its largest eigenvalue, in doubles because a tiny gradient's would underflow.
-    bound = gram.double().norm(dim=(1, 2), keepdim=True).clamp_min(1e-30).to(gram.dtype)
+    # A bound on its largest eigenvalue. A tiny gradient's needs doubles, which MPS lacks.
+    wide = gram if gram.is_mps else gram.double()
+    bound = wide.norm(dim=(1, 2), keepdim=True).clamp_min(1e-30).to(gram.dtype)
     gram /= bound
     a, b, c = _QUINTIC
     steps: list[Tensor] = []

@@ -50,15 +50,6 @@ def figure_of(row: Row, metric: str, digits: int = 2) -> str:
     return f"{values.mean():.{digits}f}{spread}"
 
 
-def seed_count(rows: list[Row]) -> str:
-    """How many seeds stand behind these rows' figures."""
-    counts = sorted({len(row.seeds) for row in rows if row.seeds})
-    if not counts:
-        return ""
-    span = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
-    return f"{span} seed{'s' * (counts[-1] > 1)}"
-
-
 def whole(row: Row, metric: str) -> str:
     return f"{row.mean(metric):,.0f}" if row.has(metric) else "-"
 

@@ -7,7 +7,7 @@ from levbench.report.blocks import Block, Table
 from levbench.report.dimension import sweeps
 from levbench.report.intervals import Interval, difference, interval, signed_errors
 from levbench.report.results import Results, Row
-from levbench.report.table1 import LOSSES, METRICS, NETWORKS, grid_of, published_esd
+from levbench.report.table1 import LOSSES, METRICS, NETWORKS, grid_of, published_esd, recipe_of
 
 SEEDS = 5
 SEQUENCES = 400_000
@@ -84,9 +84,8 @@ def claims(results: Results) -> list[Block]:
         for claim, found in tests.items()
         for line in _lines(claim, found, trained and (settled or "level off" not in claim))
     ]
-    recipe = next(iter(grid.values())).cell.params["recipe"]
     caption = (
-        f"On {results.plan.data.name}, with the {recipe} recipe and the {results.plan.budget} "
+        f"On {results.plan.data.name}, with {recipe_of(grid)} and the {results.plan.budget} "
         "budget. Each claim is a set of differences in native error (AE_h unless stated) that the "
         "paper expects to be below zero. The one least favourable to it is shown, with its paired "
         "95% interval. A claim is reproduced if all are below zero, and not reproduced if any is "

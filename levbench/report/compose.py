@@ -5,7 +5,7 @@ from functools import lru_cache
 from importlib import import_module
 
 from levbench.report import SECTIONS
-from levbench.report.blocks import Block, Note, seed_count
+from levbench.report.blocks import Block, Note
 from levbench.report.results import Results
 
 
@@ -51,15 +51,15 @@ def _setting(results: Results) -> list[Note]:
 
 
 def _seeds(results: Results) -> str:
-    count = seed_count([row for row in results.rows if row.cell.record])
+    counts = results.seed_counts or [results.plan.seeds]
     if results.uneven_seeds:
         return (
-            f"From {count}, as the tables show. Intervals cover test clusters, and training noise "
-            "only where there are several seeds."
+            f"From {counts[0]} to {counts[-1]} seeds, as the tables show. Intervals cover test "
+            "clusters, and training noise only where there are several seeds."
         )
-    if count in ("", "1 seed"):
+    if counts == [1]:
         return "One seed, so intervals cover test clusters and leave out training noise."
-    return f"{count}. Intervals cover test clusters and training noise."
+    return f"{counts[0]} seeds. Intervals cover test clusters and training noise."
 
 
 def _footnotes(results: Results) -> list[Block]:

@@ -9,6 +9,7 @@ from levbench.report.blocks import Block, Figure, Table, figure_of, panels
 from levbench.report.results import Results, Row
 from levbench.sequences import ALPHABET
 from levbench.tasks.diagnostics import ELEMENT_BINS, SHORT, has_pattern
+from levbench.tasks.error import STORED_BITS
 
 _NEAR = 1, 2, 3
 _FEWEST_PAIRS = 20
@@ -71,7 +72,10 @@ def _distances(results: Results) -> list[int]:
 
 
 def _estimates(results: Results, row: Row, d: int) -> np.ndarray:
-    return np.array(row.arrays("native"))[:, results.distance == d].ravel()
+    """Each is spread over the step that it was rounded to, or a histogram would show the steps."""
+    stored = np.array(row.arrays("native"))[:, results.distance == d].ravel()
+    within = np.random.default_rng(0).uniform(-0.5, 0.5, len(stored))
+    return stored + np.ldexp(within, np.frexp(stored)[1] - STORED_BITS)
 
 
 def _variance(results: Results, rows: list[Row]) -> Table:
@@ -81,7 +85,9 @@ def _variance(results: Results, rows: list[Row]) -> Table:
             found, law = _estimates(results, row, d), _theory(results, row, d)
             figures = found.mean(), found.var(), law.var(), found.var() / law.var()
             gap = stats.kstest(found, law.cdf).statistic
-            body.append(["" if i else row.label, str(d), *(f"{x:.2f}" for x in (*figures, gap))])
+            body.append(
+                ["" if i else results.name(row), str(d), *(f"{x:.2f}" for x in (*figures, gap))]
+            )
     caption = (
         "Native estimates of test pairs at true distance d. The paper predicts a variance of "
         "2dM/n (equation 11), for n dimensions and unrelated reads M apart, so a ratio of 1. KS "

@@ -96,7 +96,7 @@ def esd(results: Results) -> list[Block]:
         for sweep in sweeps(results)
         for block in (
             _answer(results, sweep),
-            sweep_table(sweep),
+            sweep_table(results, sweep),
             _sweep_spectra(sweep),
             _errors(sweep),
         )
@@ -144,12 +144,12 @@ def _answer(results: Results, sweep: Sweep) -> Note:
     return Note(f"ESD of {sweep.label}: {answer}. {facts} {advice}", warning=True)
 
 
-def sweep_table(sweep: Sweep) -> Table:
+def sweep_table(results: Results, sweep: Sweep) -> Table:
     rows = [(str(dim), row) for dim, row in sweep.rows.items()]
     rows += [(f"{dim}, quarter budget", row) for dim, row in sweep.controls.items()]
     body = [
         [
-            name,
+            results.name(row, name),
             str(read_rank(_mean_spectrum(row))[0]),
             f"{effective_rank(_mean_spectrum(row)):.1f}",
             *(figure_of(row, metric) for metric in ("ae_g", "ae_h", "ae_h_cal")),

@@ -102,14 +102,19 @@ class Results:
     def succeeded(self) -> bool:
         return not self.unfinished and not any(outcome.failure for outcome in self.outcomes)
 
+    @cached_property
+    def seed_counts(self) -> list[int]:
+        """The numbers of seeds that the methods' figures rest on."""
+        return sorted({len(row.seeds) for row in self.rows if row.cell.record and row.seeds})
+
     @property
     def uneven_seeds(self) -> bool:
-        return len({len(row.seeds) for row in self.rows if row.cell.record and row.seeds}) > 1
+        return len(self.seed_counts) > 1
 
-    def name(self, row: Row) -> str:
+    def name(self, row: Row, label: str = "") -> str:
         """A row's label in a table, with its number of seeds unless all rows have the same."""
-        uneven = self.uneven_seeds and row.cell.record and row.seeds
-        return f"{row.label} (n={len(row.seeds)})" if uneven else row.label
+        counted = self.uneven_seeds and row.cell.record and row.seeds
+        return (label or row.label) + (f" (n={len(row.seeds)})" if counted else "")
 
     @cached_property
     def distance(self) -> np.ndarray:

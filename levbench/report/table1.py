@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
-from itertools import zip_longest
 
 import pandas as pd
 
-from levbench.report.blocks import Block, Table, amount, figure_of, seed_count
+from levbench.report.blocks import Block, Table, amount, figure_of
 from levbench.report.intervals import winner
 from levbench.report.results import Results, Row
 
@@ -52,12 +51,17 @@ def grid_of(results: Results) -> Grid:
     return grid
 
 
+def recipe_of(grid: Grid) -> str:
+    params = next(iter(grid.values())).cell.params
+    near = params.get("near", "auto")  # results stored before it was a parameter lack it
+    return f"the {params['recipe']} recipe" + ("" if near == "auto" else f" at near={near:g}")
+
+
 def table1(results: Results) -> list[Block]:
     grid = grid_of(results)
     if not grid:
         return []
     networks = sorted({key[:2] for key in grid}, key=lambda k: (list(NETWORKS).index(k[0]), k[1]))
-    recipe = next(iter(grid.values())).cell.params["recipe"]
 
     def measured(net: str, dim: int, metric: str) -> list[str]:
         rows = [grid.get((net, dim, loss)) for loss in LOSSES]
@@ -85,15 +89,15 @@ def table1(results: Results) -> list[Block]:
             for metric, name in (("fit_s", "fit s"), ("embed_per_s", "reads/s"))
         ]
 
-    def labels(net: str, dim: int) -> list[str]:
-        rows = [row for place, row in grid.items() if place[:2] == (net, dim)]
-        return [f"{NETWORKS[net]} ({dim})", seed_count(rows)]
+    def seeds(net: str, dim: int) -> list[list[str]]:
+        rows = [grid.get((net, dim, loss)) for loss in LOSSES]
+        return [["seeds", *(str(len(row.seeds)) if row else "" for row in rows)]]
 
     def layout(lines: Callable[[str, int], list[list[str]]], oracle: bool) -> list[list[str]]:
         body = [
-            [label or "", *line]
+            ["" if i else f"{NETWORKS[net]} ({dim})", *line]
             for net, dim in networks
-            for label, line in zip_longest(labels(net, dim), lines(net, dim))
+            for i, line in enumerate(lines(net, dim) + seeds(net, dim) * results.uneven_seeds)
         ]
         for i, (metric, name) in enumerate(METRICS.items() if oracle else ()):
             body.append(
@@ -104,19 +108,14 @@ def table1(results: Results) -> list[Block]:
     header = ["network (dim)", "figure", *LOSSES.values()]
     marks = "* marks a loss whose paired 95% interval excludes the runner-up in its row."
     native_caption = (
-        f"Measured with the {recipe} recipe, as mean ± sd where there are several seeds. Lines "
+        f"Measured with {recipe_of(grid)}, as mean ± sd where there are several seeds. Lines "
         "marked published are not measured here: they are from Wei et al. (arXiv 2312.07931), on "
         f"their own pairs of real DNA Fountain reads. {marks} The class-median oracle is unranked."
     )
     cost_caption = "Fits run side by side. Embedding is timed with nothing else running."
+    native_title = "Native error, as in the paper's Table 1"
     return [
-        Table(
-            "Native error, as in the paper's Table 1",
-            header,
-            layout(native, True),
-            native_caption,
-            2,
-        ),
+        Table(native_title, header, layout(native, True), native_caption, 2),
         Table("Calibrated error", header, layout(calibrated, True), marks, 2),
         Table("Cost on one thread", header, layout(cost, False), cost_caption, 2),
     ]

@@ -89,8 +89,8 @@ def _say_what_is_replaced(folder: Folder, plan: Plan) -> None:
     with suppress(UserError):
         if (earlier := folder.plan()).data.digest != plan.data.digest:
             _say(
-                f"{folder.path} held reports on other reads. Their records stay, and this writes "
-                f"the reports again: {earlier.command}"
+                f"{folder.path} held reports on other reads, made by: {earlier.command}\n"
+                "Their records stay. To write those reports again, run on those reads into it."
             )
 
 

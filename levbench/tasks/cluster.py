@@ -81,7 +81,7 @@ def rival(name: str, setting: Setting) -> Measurement:
 
 
 def best_identity(pool: Pool) -> float:
-    """Lower identities are far slower, so they are tried only while each gains a point.
+    """Lower identities are far slower, so once one works, each next must gain a point.
 
     The pool must be near its real size: a low identity's false merges grow with it.
     """

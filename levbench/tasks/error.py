@@ -10,7 +10,7 @@ from levbench.spectrum import spectrum
 from levbench.tasks.task import Measurement, Setting
 
 _WIDEST_SPECTRUM = 1024
-_STORED_BITS = 9  # of each pair's estimate: they are most of a record, and serve only its intervals
+STORED_BITS = 9  # of each pair's estimate: they are most of a record, and its means are exact
 
 
 def measure(model: Model, setting: Setting) -> Measurement:
@@ -30,7 +30,7 @@ def measure(model: Model, setting: Setting) -> Measurement:
     }
     if (native := native_estimate(method, distance)) is not None:
         result.metrics |= absolute_errors(native, pairs)
-        result.arrays["native"] = rounded(native, _STORED_BITS)
+        result.arrays["native"] = rounded(native, STORED_BITS)
     if method.metric != "hamming" and u.shape[1] <= _WIDEST_SPECTRUM:
         result.arrays["spectrum"] = spectrum(u[~pairs.homologous], v[~pairs.homologous])
     return result
