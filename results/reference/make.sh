@@ -30,8 +30,8 @@ field() {
 }
 
 table1() {
-    run table1/fountain-sim --suite table1 --budget full --seeds 5 \
-        --one-seed gru-euclidean --one-seed 'siamese[net=gru|cnn10w|cnn5w]'
+    run table1/fountain-sim --suite results/reference/table1/table1.toml --budget full \
+        --seeds 5 --one-seed gru-euclidean --one-seed 'siamese[net=gru|cnn10w|cnn5w]'
 }
 
 theory() {
