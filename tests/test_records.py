@@ -113,6 +113,15 @@ def test_a_timing_is_not_reused_on_other_hardware(bench, monkeypatch):
     table = bench.run("counts")
     assert len(list(bench.out.glob("timings/*.json"))) == 2 and len(bench.records()) == 1
     assert table.fit_s.isna().all()
+    assert f"made on {probe('cpu').hardware} and" in (bench.out / "report.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("timing", ["embedding", "none"])
+def test_tables_show_a_rate_only_if_embedding_was_timed(bench, timing):
+    bench.write("suite.toml", f'sections = ["errors", "leaderboard"]\ntiming = "{timing}"')
+    bench.run("counts")
+    report = (bench.out / "report.md").read_text("utf-8")
+    assert report.count("fit s") == 2 and report.count("reads/s") == 2 * (timing != "none")
 
 
 def test_errors_are_the_same_alone_in_any_order_and_at_any_jobs(bench):

@@ -74,8 +74,11 @@ def _footnotes(results: Results) -> list[Block]:
         f"{method}{f' ({count} of {seeds[method]} seeds)' if seeds[method] > 1 else ''}: {note}"
         for (method, note), count in notes.items()
     ]
-    if any(each.records[0].fit and "fit_s" not in each.metrics for each in results.outcomes):
-        texts.append("Some fits were made on other hardware and show no time: --force refits them.")
+    fits = filter(None, (each.records[0].fit for each in results.outcomes))
+    if others := sorted({fit.hardware for fit in fits} - set(plan.hardware)):
+        texts.append(
+            f"Some fits were made on {' and '.join(others)} and show no time: --force refits them."
+        )
     if plan.left_out:
         texts.append(f"Left for --budget full: {'; '.join(plan.left_out)}.")
     return [Note(text) for text in [*texts, f"Made by: {plan.command}"]]

@@ -31,12 +31,14 @@ def errors(results: Results) -> list[Block]:
         [
             results.name(row) + " *" * (row.cell.record == best),
             *(figure_of(row, metric) for metric in ("ae_g", "ae_h", "ae_g_cal", "ae_h_cal")),
-            *_costs(row),
+            *_costs(results, row),
         ]
         for row in rows
     ]
-    body.append([ORACLE, "-", "-", f"{oracle['ae_g']:.2f}", f"{oracle['ae_h']:.2f}", *"---"])
-    header = ["method", "AE_g", "AE_h", "cal. AE_g", "cal. AE_h", "bytes", "fit s", "reads/s"]
+    costs = ["bytes", *results.times.values()]
+    header = ["method", "AE_g", "AE_h", "cal. AE_g", "cal. AE_h", *costs]
+    told = f"{oracle['ae_g']:.2f}", f"{oracle['ae_h']:.2f}"
+    body.append([ORACLE, "-", "-", *told, *"-" * len(costs)])
     caption = (
         "AE_g is the mean absolute error over all test pairs, and AE_h over the homologous ones. "
         f"Native errors are on a method's own estimate, where it has one. {_CALIBRATED}"
@@ -61,12 +63,13 @@ def leaderboard(results: Results) -> list[Block]:
             with_margin(row, "ae_g_cal"),
             amount(100 * row.mean("relative_cal")),
             amount(row.mean("rmse_percent_cal")),
-            *_costs(row),
+            *_costs(results, row),
         ]
         for row in rows
     ]
-    body.append([ORACLE, f"{oracle['ae_h']:.3f}", f"{oracle['ae_g']:.3f}", *"-" * 5])
-    header = ["method", "cal. AE_h", "cal. AE_g", "rel. %", "%RMSE", "bytes", "fit s", "reads/s"]
+    rest = ["rel. %", "%RMSE", "bytes", *results.times.values()]
+    header = ["method", "cal. AE_h", "cal. AE_g", *rest]
+    body.append([ORACLE, f"{oracle['ae_h']:.3f}", f"{oracle['ae_g']:.3f}", *"-" * len(rest)])
     caption = (
         "Here ± is a 95% interval. AE_h is the mean absolute error over homologous pairs, and AE_g "
         "over all. Rel. is the mean error as a share of the true distance, and %RMSE the "
@@ -127,12 +130,8 @@ def frontier(results: Results) -> list[Block]:
     return [Figure("Accuracy against throughput", draw, caption)] if rows else []
 
 
-def _costs(row: Row) -> list[str]:
-    return [
-        whole(row, "bytes_per_read"),
-        amount(row.mean("fit_s")),
-        amount(row.mean("embed_per_s")),
-    ]
+def _costs(results: Results, row: Row) -> list[str]:
+    return [whole(row, "bytes_per_read"), *(amount(row.mean(time)) for time in results.times)]
 
 
 def ranked(results: Results) -> list[Row]:

@@ -111,6 +111,12 @@ class Results:
     def uneven_seeds(self) -> bool:
         return len(self.seed_counts) > 1
 
+    @cached_property
+    def times(self) -> dict[str, str]:
+        """The heading of each time that the tables show. A suite may time no embedding."""
+        embedded = any(row.has("embed_per_s") for row in self.rows)
+        return {"fit_s": "fit s"} | ({"embed_per_s": "reads/s"} if embedded else {})
+
     def name(self, row: Row, label: str = "") -> str:
         """A row's label in a table, with its number of seeds unless all rows have the same."""
         counted = self.uneven_seeds and row.cell.record and row.seeds

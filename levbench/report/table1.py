@@ -86,7 +86,7 @@ def table1(results: Results) -> list[Block]:
         rows = [grid.get((net, dim, loss)) for loss in LOSSES]
         return [
             [name, *(amount(row.mean(metric)) if row else "" for row in rows)]
-            for metric, name in (("fit_s", "fit s"), ("embed_per_s", "reads/s"))
+            for metric, name in results.times.items()
         ]
 
     def seeds(net: str, dim: int) -> list[list[str]]:
@@ -112,7 +112,9 @@ def table1(results: Results) -> list[Block]:
         "marked published are not measured here: they are from Wei et al. (arXiv 2312.07931), on "
         f"their own pairs of real DNA Fountain reads. {marks} The class-median oracle is unranked."
     )
-    cost_caption = "Fits run side by side. Embedding is timed with nothing else running."
+    cost_caption = "Fits run side by side."
+    if "embed_per_s" in results.times:
+        cost_caption += " Embedding is timed with nothing else running."
     native_title = "Native error, as in the paper's Table 1"
     return [
         Table(native_title, header, layout(native, True), native_caption, 2),
