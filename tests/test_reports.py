@@ -75,9 +75,10 @@ def test_table1_says_what_stands_behind_each_cell():
     assert "3 seeds." in text.markdown(Results(even.plan, {}))
 
 
-def test_a_wide_latex_table_is_set_smaller():
+def test_a_wide_or_tall_latex_table_is_set_smaller():
     assert "footnotesize" in text.latex(made({"short": 1}))
     assert "footnotesize" not in text.latex(made({"long" * 10: 1}))
+    assert "scriptsize" in text.latex(made({f"m{i}": 1 for i in range(50)}))
 
 
 def test_a_winner_needs_a_paired_interval():

@@ -13,9 +13,9 @@ from levbench.report.compose import compose
 from levbench.report.results import Results
 
 _COLUMNS = 100
-# In points: the line of a plain article, the gap between columns, and a letter at each size.
-_LINE, _GAP = 345, 7
-_LETTER = {"footnotesize": 4.0, "scriptsize": 3.75}
+# In points: a plain article's line, its page less a long caption, and the gap between columns.
+_LINE, _PAGE, _GAP = 345, 450, 7
+_LETTER = {"footnotesize": (4.0, 9.5), "scriptsize": (3.75, 8.0)}  # width and height at each size
 _LATEX = LATEX_ESCAPE_RULES | {
     "|": r"\textbar{}",
     "[": "{[}",
@@ -113,10 +113,13 @@ def _tabulate(
 
 
 def _font_size(table: Table) -> str:
-    """The largest at which the table should fit the line."""
+    """The largest at which the table should fit the page."""
     columns = list(zip(table.header, *table.rows, strict=True))
     letters, room = sum(max(map(len, cells)) for cells in columns), _LINE - _GAP * len(columns)
-    return next((size for size, width in _LETTER.items() if letters * width <= room), "tiny")
+    for size, (width, height) in _LETTER.items():
+        if letters * width <= room and len(columns[0]) * height <= _PAGE:
+            return size
+    return "tiny"
 
 
 def _spelled(letter: str) -> str:
