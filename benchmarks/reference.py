@@ -60,6 +60,19 @@ def verdicts() -> Lines:
     return [table.header, *table.rows]
 
 
+def weights() -> Lines:
+    """CNN-5 (120) at each weight of the homologous pairs, with Table 1's row at the recipe's."""
+    rows = {(r.cell.params["near"], r.cell.params["loss"]): r for r in load("class-weight").rows}
+    rows |= {(2 / 3, loss): grid_of(load("table1"))["cnn5", 120, loss] for loss in LOSSES}
+
+    def line(near: float) -> list[str]:
+        cells = [rows[near, loss] for loss in LOSSES]
+        errors = [f"{row.mean('ae_g'):.2f} / {row.mean('ae_h'):.2f}" for row in cells]
+        return [f"{near:.2f}", str(len(cells[0].seeds)), *errors]
+
+    return [["`near`", "seeds", *LOSSES.values()], *map(line, sorted({near for near, _ in rows}))]
+
+
 def esd() -> Lines:
     [sweep] = sweeps(load("esd"))
     table = sweep_table(load("esd"), sweep)
@@ -113,7 +126,8 @@ def agreement() -> Lines:
 
 
 TABLES = {
-    make.__name__: make for make in (table1, verdicts, esd, leaderboard, search, cluster, agreement)
+    make.__name__: make
+    for make in (table1, verdicts, weights, esd, leaderboard, search, cluster, agreement)
 }
 
 

@@ -10,7 +10,7 @@ from levbench.report.table1 import LOSSES, NETWORKS, grid_of, published_esd
 
 REFERENCE = ROOT / "results" / "reference"
 SETS = [
-    *((suite, "fountain-sim") for suite in ("table1", "esd", "diagnostics")),
+    *((suite, "fountain-sim") for suite in ("table1", "class-weight", "esd", "diagnostics")),
     *((suite, data) for suite in ("leaderboard", "search", "cluster") for data in READS),
 ]
 

@@ -34,14 +34,19 @@ table1() {
         --seeds 5 --one-seed gru-euclidean --one-seed 'siamese[net=gru|cnn10w|cnn5w]'
 }
 
+weights() {
+    run class-weight/fountain-sim --suite results/reference/class-weight/class-weight.toml \
+        --budget full --seeds 1
+}
+
 theory() {
     run esd/fountain-sim --suite benchmarks/long-sweep.toml --budget full
     run diagnostics/fountain-sim --suite diagnostics --budget full
 }
 
-for part in ${*:-field table1 theory}; do
+for part in ${*:-field table1 weights theory}; do
     case $part in
-        field | table1 | theory) "$part" ;;
-        *) echo "unknown part $part: choose from field, table1, theory" >&2; exit 2 ;;
+        field | table1 | weights | theory) "$part" ;;
+        *) echo "unknown part $part: choose from field, table1, weights, theory" >&2; exit 2 ;;
     esac
 done
