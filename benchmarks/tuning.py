@@ -1,6 +1,6 @@
 """Settings of the other learned methods, by calibrated AE_h on validation pairs.
 
-python -m benchmarks.tuning [--data NAME|PATH] [SELECTOR ...]
+python -m benchmarks.tuning [SELECTOR ...] [--data NAME|PATH] [--sequences N] [--near WEIGHT ...]
 """
 
 import argparse
@@ -17,16 +17,15 @@ from levbench.registry import Registry
 from levbench.selector import Selector
 from levbench.tasks.error import absolute_errors
 
-SEQUENCES = 30_000
 SELECTORS = "cnn-ed[layers=2|3|4|5]", "neuroseed", "gru-euclidean[triplet=1|30]"
 CHANGES = [("muon_rate", rate) for rate in (2e-4, 7e-4, 2e-3, 6e-3)]
 CHANGES += [("near", weight) for weight in (0.15, 0.33, 0.67, 0.9)]
 
 
-def error(method: Method, data: Dataset, key: str, value: float) -> float:
+def error(method: Method, data: Dataset, sequences: int, key: str, value: float) -> float:
     recipe = replace(method.training_recipe(), **{key: value})  # type: ignore[attr-defined]
     with patch.object(type(method), "training_recipe", lambda self: recipe):
-        method = fitted(method, data, SEQUENCES).method
+        method = fitted(method, data, sequences).method
     pairs = data.validation_pairs.head(10_000)
     distance = method.distance(*embed_pairs(method, data.validation, pairs))
     return absolute_errors(apply(calibrate(distance, pairs.distance), distance), pairs)["ae_h"]
@@ -37,13 +36,17 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("selectors", nargs="*", default=SELECTORS)
     parser.add_argument("--data", default="fountain-sim")
+    parser.add_argument("--sequences", type=int, default=30_000)
+    parser.add_argument("--near", type=float, nargs="+", default=[], help="try only these weights")
     given = parser.parse_args()
+    changes = [("near", weight) for weight in given.near] or CHANGES
     dataset = load_dataset(given.data)
     lines = [
-        [str(selector), *(error(Registry().create(selector)[1], dataset, *c) for c in CHANGES)]
+        [str(selector)]
+        + [error(Registry().create(selector)[1], dataset, given.sequences, *c) for c in changes]
         for text in given.selectors
         for selector in Selector.parse(text).grid()
     ]
     print(
-        tabulate(lines, ["", *(f"{key}={value}" for key, value in CHANGES)], "pipe", floatfmt=".3f")
+        tabulate(lines, ["", *(f"{key}={value}" for key, value in changes)], "pipe", floatfmt=".3f")
     )
