@@ -74,8 +74,8 @@ def _footnotes(results: Results) -> list[Block]:
         f"{method}{f' ({count} of {seeds[method]} seeds)' if seeds[method] > 1 else ''}: {note}"
         for (method, note), count in notes.items()
     ]
-    fits = filter(None, (each.records[0].fit for each in results.outcomes))
-    if others := sorted({fit.hardware for fit in fits} - set(plan.hardware)):
+    untimed = (each.records[0].fit for each in results.outcomes if "fit_s" not in each.metrics)
+    if others := sorted({fit.hardware for fit in untimed if fit}):
         texts.append(
             f"Some fits were made on {' and '.join(others)} and show no time: --force refits them."
         )
