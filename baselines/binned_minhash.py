@@ -1,5 +1,6 @@
 """One-permutation MinHash, for `levbench cluster`. It needs no compiler, so it starts at once."""
 
+from math import log
 from typing import Annotated
 
 import numpy as np
@@ -50,3 +51,13 @@ class BinnedMinHash(Method):
         for size in 1, 2, 4, 8:
             kmers = kmers[:-size] << 2 * size | kmers[size:]
         return kmers >> 2 * (16 - self.k)
+
+
+def for_clustering(reads: int, noisy: bool) -> BinnedMinHash:
+    """The settings with which `levbench cluster` hashes a pool of this many reads.
+
+    The k-mers are long enough that such a pool seldom shares one by chance. Noisy reads get
+    shorter ones, which more often escape errors, and more of them.
+    """
+    k = int(np.clip(round(log(reads, 4)) + 2, 8, 16))
+    return BinnedMinHash(k=k - 1, bins=64) if noisy else BinnedMinHash(k=k, bins=32)

@@ -14,10 +14,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from levbench.data.assign import assign
 from levbench.data.clean import unpack
-from levbench.data.read import read_reads
 from levbench.data.simulate import Simulation, simulate
+from levbench.io.reads import read_reads
+from levbench.reads.assign import assign
 from levbench.sequences import Sequences
 
 FOUNTAIN_BYTES = 1_977_247_465

@@ -21,10 +21,10 @@ from tabulate import tabulate
 from benchmarks.ratios import as_in_a_cell, fitted
 from levbench import Sequences, load_dataset
 from levbench.data.local import read_clusters
-from levbench.data.read import read_reads
 from levbench.data.simulate import Simulation, simulate
-from levbench.data.strands import canonical
+from levbench.io.reads import read_reads
 from levbench.model import Model
+from levbench.reads.strands import canonical
 from levbench.tasks import search as searching
 from levbench.tasks.cluster import CD_HIT_SETTINGS, cd_hit, pool_of, scores
 

@@ -7,9 +7,9 @@ from typing import Any
 _HOMES = {
     "Clusters": "data.dataset",
     "Dataset": "data.dataset",
-    "Method": "method",
+    "Method": "contracts.method",
     "Sequences": "sequences",
-    "Training": "method",
+    "Training": "contracts.method",
     "UserError": "errors",
     "load_dataset": "data.load",
     "load_model": "model",

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from levbench.contracts.method import Method
 from levbench.data.load import load_dataset
 from levbench.errors import one_line
-from levbench.method import Method
 from levbench.model import Model, alike, compare, native_estimate
 from levbench.registry import Registry
 from levbench.runs.budgets import BUDGETS

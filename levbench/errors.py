@@ -1,14 +1,29 @@
-"""The one error that users see without a traceback."""
+"""The errors that users see without a traceback, and how any other is shown in a report."""
 
 import re
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from traceback import extract_tb
+from traceback import extract_tb, format_exception
+
+_LONGEST_REASON = 300  # characters
+_FOLDERS = re.compile(r"""(?<![\w.])/(?:[^/'"():,]+/)+""")  # an absolute path, less its last part
 
 
 class UserError(ValueError):
     """Bad usage or bad input. The message is one line that names the cause and the fix."""
+
+
+class Damaged(UserError):
+    """A stored file is not what was written."""
+
+
+class Skip(Exception):
+    """Raise this from a plugin that cannot run here, such as a tool that is not installed.
+
+    The message says why. The report shows it, and the run does not count as failed.
+    """
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
@@ -22,12 +37,24 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
 
 def one_line(error: BaseException) -> str:
     """An exception as reports show it: short, and with files named but not located."""
-    text = " ".join(str(error).split())
-    text = re.sub(r"""(?<![\w.])/(?:[^/'"():,]+/)+""", "", text)[:300]
-    if isinstance(error, UserError):
+    text = _FOLDERS.sub("", " ".join(str(error).split()))[:_LONGEST_REASON]
+    if isinstance(error, UserError | Skip):
         return text
     frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename.endswith(".py")]
     place = ""
     if frames and not isinstance(error, SyntaxError):  # whose own text says where
         place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
     return f"{type(error).__name__}: {text}{place}"
+
+
+def whole_traceback(error: BaseException) -> str:
+    """Every frame of an exception and of its causes, with files named as Python imports them.
+
+    Results folders get published, so the text does not say where on this machine the files lie.
+    """
+    text = "".join(format_exception(error))
+    for folder in sorted(filter(None, sys.path), key=len, reverse=True):
+        text = text.replace(f'File "{folder.rstrip("/")}/', 'File "')
+    # Lines of source code are indented by four spaces, and stay as they were written.
+    lines = text.splitlines(keepends=True)
+    return "".join(line if line.startswith("    ") else _FOLDERS.sub("", line) for line in lines)

@@ -5,6 +5,7 @@ import numpy as np
 from levbench.errors import UserError, unknown
 
 METRICS = ("l1", "l2", "sqeuclidean", "cosine", "hamming")
+EUCLIDEAN_METRICS = ("l2", "sqeuclidean", "cosine")  # those that `as_euclidean` serves
 
 
 def paired(metric: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -27,5 +28,12 @@ def paired(metric: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     return np.sqrt(squared) if metric == "l2" else squared
 
 
+def as_euclidean(metric: str, vectors: np.ndarray) -> np.ndarray:
+    """The vectors in float32, such that plain Euclidean distance orders pairs as `metric` does."""
+    vectors = np.ascontiguousarray(vectors, np.float32)
+    return unit(vectors) if metric == "cosine" else vectors
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
+    """Each row scaled to a length of 1. A row of zeros stays as it is."""
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)

@@ -1,20 +1,18 @@
 """A fitted method with its calibration: what tasks measure, the cache keeps and users save."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load, save
 
 from levbench import calibration
+from levbench.contracts.method import Method
+from levbench.contracts.plugin import create
 from levbench.data.dataset import Clusters, Pairs
-from levbench.errors import UserError, one_line
-from levbench.method import Method, create
+from levbench.errors import Damaged, UserError, one_line
+from levbench.io.container import Container
 from levbench.registry import Registry
 from levbench.sequences import Sequences
 
@@ -121,28 +119,19 @@ def relabel(content: bytes, method: str, dataset: str) -> bytes:
 
 
 def _pack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> bytes:
-    arrays = arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-    return save(arrays | {"checksum": _checksum(arrays)})
+    return Container(header, arrays).dumps()
 
 
-def _unpack(content: bytes, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def _unpack(content: bytes, name: str) -> Container:
     try:
-        arrays = load(content)
-    except (SafetensorError, KeyError):
-        arrays = {}
-    if not np.array_equal(arrays.pop("checksum", []), _checksum(arrays)):
-        raise UserError(f"{name} is damaged or not a levbench model: make one with `levbench fit`")
-    header = json.loads(arrays.pop("header").tobytes())
-    if header["format"] > FORMAT:
+        container = Container.read(content)
+    except Damaged:
+        raise UserError(
+            f"{name} is damaged or not a levbench model: make one with `levbench fit`"
+        ) from None
+    if container.header["format"] > FORMAT:
         raise UserError(f"{name} comes from a newer levbench: upgrade to open it")
-    return header, arrays
-
-
-def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
-    digest = sha256()
-    for key in sorted(arrays):
-        digest.update(key.encode() + arrays[key].tobytes())
-    return np.frombuffer(digest.digest(), np.uint8)
+    return container
 
 
 # The harness calls a method through these, so that a broken promise is caught where it happens.

@@ -9,14 +9,10 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from levbench.arrays import decode
-from levbench.errors import UserError
-from levbench.files import write_atomically
+from levbench.errors import Damaged, UserError
+from levbench.io.files import write_atomically
 
 FORMAT = 1
-
-
-class Damaged(UserError):
-    """A stored file is not what was written."""
 
 
 class Stored(BaseModel):

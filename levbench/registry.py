@@ -11,8 +11,9 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
+from levbench.contracts.method import Method
+from levbench.contracts.plugin import create
 from levbench.errors import UserError, one_line, unknown
-from levbench.method import Method, create
 from levbench.selector import Selector
 
 GROUP = "levbench.methods"

@@ -1,12 +1,12 @@
 import numpy as np
-from numba import njit
 
+from levbench.compiling import compiled
 from levbench.sequences import PAD
 
 _LANES = 4
 
 
-@njit(cache=True)
+@compiled()
 def walk(codes: np.ndarray, bits: np.ndarray) -> np.ndarray:
     """For each table: at each step write the symbol under the pointer, then advance by its bit."""
     tables, steps, letters = bits.shape
@@ -35,7 +35,7 @@ def walk(codes: np.ndarray, bits: np.ndarray) -> np.ndarray:
     return out[:reads].reshape(reads, tables * steps)
 
 
-@njit(cache=True)
+@compiled()
 def least_hamming(u: np.ndarray, v: np.ndarray, tables: int) -> np.ndarray:
     steps = u.shape[1] // tables
     out = np.full(len(u), steps, np.float32)

@@ -1,12 +1,12 @@
 """Loops over each read's k-mers."""
 
 import numpy as np
-from numba import njit
 
+from levbench.compiling import compiled
 from levbench.sequences import PAD, N
 
 
-@njit(cache=True)
+@compiled()
 def profile(codes: np.ndarray, offsets: np.ndarray, q: int) -> np.ndarray:
     """Whole q-grams first, then those cut short by each end's sentinels. N counts as A."""
     whole, partial = 4**q, (4**q - 4) // 3
@@ -22,7 +22,7 @@ def profile(codes: np.ndarray, offsets: np.ndarray, q: int) -> np.ndarray:
     return out
 
 
-@njit(cache=True)
+@compiled()
 def signature(codes: np.ndarray, block: int) -> np.ndarray:
     """A 3-gram belongs to the block where it starts. One that holds an N is left out."""
     out = np.zeros((len(codes), -(-codes.shape[1] // block)), np.uint64)
@@ -36,7 +36,7 @@ def signature(codes: np.ndarray, block: int) -> np.ndarray:
     return out
 
 
-@njit(cache=True)
+@compiled()
 def unequal_bits(u: np.ndarray, v: np.ndarray) -> np.ndarray:
     out = np.empty(len(u), np.float32)
     for row in range(len(u)):
@@ -50,7 +50,7 @@ def unequal_bits(u: np.ndarray, v: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(cache=True)
+@compiled()
 def least_hashes(
     codes: np.ndarray, offsets: np.ndarray, k: int, multipliers: np.ndarray
 ) -> np.ndarray:
@@ -67,7 +67,7 @@ def least_hashes(
     return out
 
 
-@njit(cache=True)
+@compiled()
 def scramble(kmer: int) -> np.uint32:
     x = np.uint64(kmer + 1) * np.uint64(0x9E3779B97F4A7C15)
     return np.uint32(((x ^ (x >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(32))

@@ -1,10 +1,10 @@
 import numpy as np
-from numba import njit
 
+from levbench.compiling import compiled
 from levbench.sequences import PAD
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def sketch(
     codes: np.ndarray,
     offsets: np.ndarray,

@@ -1,12 +1,12 @@
 """Loops over each read's windows and blocks."""
 
 import numpy as np
-from numba import njit
 
+from levbench.compiling import compiled
 from levbench.sequences import PAD
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def tensor_slide(
     codes: np.ndarray, window: int, dim: int, shifts: np.ndarray, signs: np.ndarray
 ) -> np.ndarray:
@@ -40,7 +40,7 @@ def tensor_slide(
     return out.reshape(len(codes), len(starts) * dim)
 
 
-@njit(cache=True)
+@compiled()
 def shifted_histograms(
     codes: np.ndarray,
     block: int,

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from levbench.data.assign import assign
 from levbench.data.pairs import draw_pairs
-from levbench.data.read import read_reads
 from levbench.data.simulate import Simulation, simulate
+from levbench.io.reads import read_reads
+from levbench.reads.assign import assign
 
 from . import Brief
 

@@ -173,8 +173,8 @@ def embed(
     import numpy as np
 
     from levbench.cli.reads import naming_long_reads
-    from levbench.data.read import read_reads
-    from levbench.files import replacing
+    from levbench.io.files import replacing
+    from levbench.io.reads import read_reads
     from levbench.model import load_model
     from levbench.runs.machine import probe
 

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from levbench.cli.reads import naming_long_reads
-from levbench.data.read import read_reads
-from levbench.files import replacing
+from levbench.indexes.auto import Auto
+from levbench.indexes.inverted_lists import InvertedLists
+from levbench.io.files import replacing
+from levbench.io.reads import read_reads
 from levbench.model import load_model
-from levbench.neighbours.unlabelled import cluster_reads
+from levbench.reads.unlabelled import cluster_reads
 
 
 def cluster_file(
@@ -26,7 +28,9 @@ def cluster_file(
     method = load_model(model, plugins=plugins).method if model else None
     names, reads = read_reads(path)
     with naming_long_reads(path, names, reads):
-        labels, limit = cluster_reads(reads, method, threshold, threads)
+        labels, limit = cluster_reads(
+            reads, method, Auto if model else InvertedLists, threshold, threads
+        )
     columns = {"read": names, "cluster": labels.tolist()} | (
         {"sequence": reads} if sequences else {}
     )

@@ -8,8 +8,8 @@ import numpy as np
 
 from levbench.data.dataset import Clusters
 from levbench.data.reasons import IN_TWO_CLUSTERS, OFF_LENGTH
-from levbench.data.strands import canonical, flip, turned_to, turned_together
 from levbench.errors import UserError
+from levbench.reads.strands import canonical, flip, turned_to, turned_together
 from levbench.sequences import Sequences, offsets_of
 
 MAX_MEDIAN_LENGTH = 2000

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from levbench.errors import UserError
-from levbench.files import cache_dir
+from levbench.io.files import cache_dir
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from levbench.data.clean import Cluster
-from levbench.data.read import Line, encode, error_at, lines, raw_lines
-from levbench.data.strands import strand_distance
 from levbench.errors import UserError
+from levbench.io.reads import Line, encode, error_at, lines, raw_lines
+from levbench.reads.strands import strand_distance
 
 Layout = Literal["reads", "cnr", "binned", "table"]
 

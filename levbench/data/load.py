@@ -15,7 +15,7 @@ from levbench.data import stored
 from levbench.data.dataset import Dataset
 from levbench.data.locate import locate
 from levbench.errors import UserError
-from levbench.files import cache_dir, write_atomically
+from levbench.io.files import cache_dir, write_atomically
 from levbench.selector import Selector, convert
 
 DATASETS = {
@@ -121,7 +121,12 @@ def _cached(
 ) -> Dataset:
     here = Path(__file__).parent
     key = sha256(recipe.encode())
-    for path in (*sorted(here.glob("*.py")), here.parent / "sequences.py", *inputs):
+    for path in (
+        *sorted(here.glob("*.py")),
+        *sorted(here.parent.glob("[ir]*/*.py")),
+        here.parent / "sequences.py",
+        *inputs,
+    ):
         try:
             with path.open("rb") as file:
                 key.update(file_digest(file, "sha256").digest())

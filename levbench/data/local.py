@@ -7,10 +7,10 @@ from pathlib import Path
 
 from levbench.data.clean import Cluster, median_length
 from levbench.data.layouts import layout_of, read_binned, read_cnr, read_table, spelled
-from levbench.data.read import read_reads
 from levbench.data.reasons import NO_REFERENCE, NOT_SAMPLED
-from levbench.data.strands import canonical
 from levbench.errors import UserError
+from levbench.io.reads import read_reads
+from levbench.reads.strands import canonical
 
 SAMPLE_BASES = 200_000_000  # of a binned file: what prepares in well under 2 GB
 MIN_ASSIGNED = 0.5
@@ -40,7 +40,7 @@ def read_clusters(path: Path, references: Path | None) -> tuple[list[Cluster], C
     if layout == "cnr":
         return read_cnr(path, targets.tolist(), references), Counter()
 
-    from levbench.data.assign import assign  # numba is slow to import
+    from levbench.reads.assign import assign  # numba is slow to import
 
     reads = read_reads(path)[1]
     median = median_length(reads.lengths, str(path))

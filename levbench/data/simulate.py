@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
+from levbench.compiling import compiled
 from levbench.data.dataset import Clusters
 from levbench.errors import UserError
 from levbench.sequences import N, Sequences, offsets_of
@@ -75,7 +75,7 @@ def _long_cdf(simulation: Simulation) -> np.ndarray:
     return 1 - (1 - 1 / (simulation.long_mean - 1)) ** np.arange(1, simulation.length)
 
 
-@njit(cache=True)
+@compiled()
 def _fill_payloads(rng: np.random.Generator, oligos: np.ndarray, start: int, end: int) -> None:
     """Random bases under Fountain's screen: 45 to 55% GC, and no run longer than 3."""
     for oligo in oligos:
@@ -92,7 +92,7 @@ def _fill_payloads(rng: np.random.Generator, oligos: np.ndarray, start: int, end
                 at += 1
 
 
-@njit(cache=True)
+@compiled()
 def _sequence(
     rng: np.random.Generator,
     references: np.ndarray,

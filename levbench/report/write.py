@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from levbench.files import write_atomically
+from levbench.io.files import write_atomically
 from levbench.report import text
 from levbench.report.page import page
 from levbench.report.results import Results

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from levbench.data.load import load_dataset
 from levbench.errors import UserError
-from levbench.files import replacing
+from levbench.io.files import replacing
 from levbench.model import relabel
 from levbench.registry import Registry
 from levbench.runs.budgets import BUDGETS

@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from levbench.calibration import calibrate
+from levbench.contracts.method import Method, Training
+from levbench.contracts.plugin import create, implementation
 from levbench.data.dataset import Dataset
 from levbench.errors import UserError
-from levbench.files import cache_dir, write_atomically
-from levbench.method import Method, Training, create, implementation
+from levbench.io.files import cache_dir, write_atomically
 from levbench.model import Model, compare, embed_pairs, restore
 from levbench.runs.sources import source_of
 

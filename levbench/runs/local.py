@@ -12,7 +12,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from levbench.data import stored
 from levbench.data.dataset import Dataset
-from levbench.files import cache_dir, write_atomically
+from levbench.io.files import cache_dir, write_atomically
 from levbench.runs.launcher import Job, Launcher
 from levbench.runs.machine import probe
 

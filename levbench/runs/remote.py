@@ -13,7 +13,7 @@ from joblib._dask import DaskDistributedBackend
 from levbench.data import stored
 from levbench.data.dataset import Dataset
 from levbench.errors import UserError, one_line
-from levbench.files import cache_dir, write_atomically
+from levbench.io.files import cache_dir, write_atomically
 from levbench.runs.fitting import key_of, model_path
 from levbench.runs.launcher import Job, Launcher
 from levbench.runs.local import Finished, Report, data_file

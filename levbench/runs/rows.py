@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from levbench.contracts.plugin import implementation
 from levbench.errors import UserError, one_line, unknown
-from levbench.method import implementation
 from levbench.registry import BrokenPlugin, Entry, Registry
 from levbench.runs.fitting import identity
 from levbench.runs.options import Options

@@ -20,10 +20,10 @@ from time import monotonic
 from typing import Any
 
 from levbench.arrays import encode
+from levbench.contracts.plugin import create
 from levbench.data import stored
 from levbench.data.dataset import Dataset
 from levbench.errors import UserError, one_line
-from levbench.method import create
 from levbench.model import Model
 from levbench.registry import Entry
 from levbench.runs.fitting import Fitter, Terms, fit_key, identity, seed_everything

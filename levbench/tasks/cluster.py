@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from levbench.data.dataset import Clusters
+from levbench.indexes.auto import Auto
 from levbench.model import Model
-from levbench.neighbours.clustering import Clustering
-from levbench.neighbours.threshold import threshold_between
+from levbench.reads.clustering import Clustering
+from levbench.reads.threshold import threshold_between
 from levbench.sequences import Sequences, offsets_of
 from levbench.tasks.task import Measurement, Setting
 
@@ -60,10 +61,12 @@ def measure(model: Model, setting: Setting) -> Measurement:
     threshold = threshold_between(
         pairs.distance[pairs.homologous], pairs.distance[~pairs.homologous]
     )
-    Clustering(pool.reads[:50], model.method, both_strands=False).labels(threshold)  # warms up
+    Clustering(pool.reads[:50], model.method, Auto, both_strands=False).labels(
+        threshold
+    )  # warms up
 
     start = perf_counter()
-    clustering = Clustering(pool.reads, model.method, both_strands=False)
+    clustering = Clustering(pool.reads, model.method, Auto, both_strands=False)
     labels = clustering.labels(threshold)
     costs = {"cluster_s": perf_counter() - start, "comparisons": clustering.comparisons}
     costs["memory_mb"] = _peak_megabytes()

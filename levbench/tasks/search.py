@@ -7,9 +7,11 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist, cpdist
 
+from levbench.contracts.index import Space
 from levbench.data.dataset import Clusters, Dataset
+from levbench.indexes.auto import Auto
+from levbench.indexes.lookup import Lookup
 from levbench.model import Model, compare
-from levbench.neighbours.index import Index
 from levbench.sequences import Sequences
 from levbench.tasks.task import Measurement, Setting
 
@@ -53,12 +55,12 @@ def rival(name: str, setting: Setting) -> Measurement:
 def search(model: Model, problem: Problem) -> Measurement:
     references, reads, own, _ = problem
     few = model.embed(reads[:64])
-    Index(model.method).add(few).nearest(few, 1)  # loads the compiled loops
+    Lookup(Auto(), Space.of(model.method)).add(few).nearest(few, 1)  # loads the compiled loops
     compare(model.method, few, few)
 
     start = perf_counter()
     items = model.embed(references)
-    index = Index(model.method).add(items)
+    index = Lookup(Auto(), Space.of(model.method)).add(items)
     indexed = perf_counter()
     queries = model.embed(reads)
     found = index.nearest(queries, CANDIDATES[-1])

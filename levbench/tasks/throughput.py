@@ -4,8 +4,10 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist, cpdist
 
+from levbench.contracts.index import Space
+from levbench.indexes.brute_force import BruteForce
+from levbench.indexes.lookup import Lookup
 from levbench.model import Model
-from levbench.neighbours.index import Index
 from levbench.tasks import embedding
 from levbench.tasks.embedding import rate, sample
 from levbench.tasks.task import Measurement, Setting
@@ -18,7 +20,7 @@ _COVERED = 0.99  # of homologous validation pairs, by the cutoff
 def measure(model: Model, setting: Setting) -> Measurement:
     result = embedding.measure(model, setting, _REPEATS)
     vectors = model.embed(sample(setting)[:_POOL])
-    others, index = vectors[::-1].copy(), Index(model.method, lists=False).add(vectors)
+    others, index = vectors[::-1].copy(), Lookup(BruteForce(), Space.of(model.method)).add(vectors)
     paired = rate(
         "paired_per_s",
         lambda n: model.method.distance(vectors[:n], others[:n]),

@@ -9,11 +9,11 @@ from rapidfuzz.distance.Levenshtein import distance
 
 from levbench.data import pairs as pairs_module
 from levbench.data import reasons
-from levbench.data.assign import assign
 from levbench.data.clean import clean, pack, unpack
 from levbench.data.pairs import draw_pairs, exact_distances
 from levbench.data.simulate import Simulation, simulate
 from levbench.data.split import make_dataset
+from levbench.reads.assign import assign
 from levbench.sequences import Sequences
 from tests.data import writers as w
 

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from levbench.data.load import load_dataset
-from levbench.data.read import read_reads
 from levbench.data.split import make_dataset
+from levbench.io.reads import read_reads
 from tests.data import writers as w
 
 LAYOUTS = {

@@ -6,12 +6,12 @@ Shared k-mers name a few candidates on each strand, and exact distance chooses a
 from collections import Counter
 
 import numpy as np
-from numba import njit
 from rapidfuzz.distance.Levenshtein import distance
 
+from levbench.compiling import compiled
 from levbench.data.clean import Cluster
 from levbench.data.reasons import NO_REFERENCE, TWO_REFERENCES
-from levbench.data.strands import canonical, flip
+from levbench.reads.strands import canonical, flip
 from levbench.sequences import N, Sequences
 
 MAX_ERROR = 0.25  # of the reference's length
@@ -68,7 +68,7 @@ def _nearest(read: str, candidates: list[int], targets: list[str]) -> dict[int, 
     return nearest
 
 
-@njit(cache=True)
+@compiled()
 def _kmers(codes: np.ndarray, k: int) -> np.ndarray:
     """Each k-mer without an N as a number, beside that of its reverse complement."""
     kmers = np.empty((len(codes), 2), np.int64)
@@ -84,7 +84,7 @@ def _kmers(codes: np.ndarray, k: int) -> np.ndarray:
     return kmers[:count]
 
 
-@njit(cache=True)
+@compiled()
 def _index(codes: np.ndarray, offsets: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """The references that hold k-mer x are `owners[starts[x]:starts[x + 1]]`."""
     starts = np.zeros(4**k + 1, np.int32)
@@ -101,7 +101,7 @@ def _index(codes: np.ndarray, offsets: np.ndarray, k: int) -> tuple[np.ndarray, 
     return starts, owners
 
 
-@njit(cache=True)
+@compiled()
 def _candidates(
     codes: np.ndarray,
     offsets: np.ndarray,

@@ -1,10 +1,11 @@
 """The compiled loops of brute-force search."""
 
 import numpy as np
-from numba import njit
+
+from levbench.compiling import compiled
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _offer(scores: np.ndarray, items: np.ndarray, score: float, item: int) -> None:
     """Put an item into a sorted list of the least scores, dropping the last."""
     at = len(scores) - 1
@@ -14,7 +15,7 @@ def _offer(scores: np.ndarray, items: np.ndarray, score: float, item: int) -> No
     scores[at], items[at] = score, item
 
 
-@njit(cache=True)
+@compiled()
 def keep_least(tile: np.ndarray, first: int, scores: np.ndarray, items: np.ndarray) -> None:
     """Merge a (query, item) tile of scores, whose items count from `first`, into each list."""
     for query in range(len(tile)):
@@ -26,7 +27,7 @@ def keep_least(tile: np.ndarray, first: int, scores: np.ndarray, items: np.ndarr
                 worst = least[-1]
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def elementwise(queries: np.ndarray, items: np.ndarray, hamming: bool) -> np.ndarray:
     """L1 or Hamming distance from every query to every item."""
     tile = np.empty((len(queries), len(items)), np.float32)

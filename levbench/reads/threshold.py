@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from levbench.neighbours.clustering import Clustering, Threshold
+from levbench.reads.clustering import Clustering, Threshold
 
 _SAMPLE = 160
 _NEAREST_MODE = 6.0  # edits

@@ -1,14 +1,16 @@
 """The one clustering pipeline: embed, propose neighbours, verify exactly, merge."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist, cpdist
 
-from levbench.method import Method
+from levbench.contracts.index import Index, Space
+from levbench.contracts.method import Method
+from levbench.indexes.lookup import Lookup
 from levbench.model import embed
-from levbench.neighbours.index import Index
 from levbench.sequences import Sequences
 
 _FIRST_BATCH = 1000
@@ -33,13 +35,13 @@ class Clustering:
         self,
         reads: Sequences,
         method: Method,
+        new_index: Callable[[], Index],
         *,
         both_strands: bool,
         threads: int = 1,
-        lists: bool | None = None,
     ) -> None:
         self.method, self.both_strands = method, both_strands
-        self.threads, self.lists, self.comparisons = threads, lists, 0
+        self.new_index, self.threads, self.comparisons = new_index, threads, 0
         number: dict[str, int] = {}
         self._copy_of = np.fromiter(
             (number.setdefault(read, len(number)) for read in reads), np.int64
@@ -165,7 +167,7 @@ class _Pool:
 
     def __init__(self, clustering: Clustering) -> None:
         self._of = clustering
-        self.index = Index(clustering.method, clustering.threads, clustering.lists)
+        self.index = Lookup(clustering.new_index(), Space.of(clustering.method, clustering.threads))
         self.reads, self.texts = np.empty(0, np.int64), np.empty(0, object)
 
     def add(self, reads: np.ndarray, vectors: np.ndarray) -> "_Pool":

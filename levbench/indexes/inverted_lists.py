@@ -1,14 +1,27 @@
 """Inverted lists: the items that share the most entries with a query, without visiting the rest."""
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
+
 import numpy as np
+
+from levbench.contracts.index import Index, Space
+from levbench.errors import Skip
 
 _LONGEST = 48
 _HEAD = 2  # what is read of a longer list, such as that of a primer's k-mer
 _QUERIES = 4096
 
 
-class Lists:
-    def __init__(self, items: np.ndarray) -> None:
+class InvertedLists(Index):
+    """Looks up the items that share entries with a query. It is approximate, and serves hashes."""
+
+    name = "inverted-lists"
+
+    def build(self, items: np.ndarray, space: Space) -> None:
+        if space.metric != "hamming" or items.dtype.kind not in "biu":
+            raise Skip(f"the {self.name} index serves only integers under Hamming distance")
+        self._threads = space.threads
         self._count, self._shift = len(items), np.uint32(31 - min(items.size.bit_length(), 26))
         keys = _keys(items).ravel()
         # Sorting keys with their item numbers packed below them is far quicker than an argsort.
@@ -21,6 +34,11 @@ class Lists:
         self.share_read_whole = sizes[sizes <= _LONGEST].sum() / len(keys)
 
     def nearest(self, queries: np.ndarray, k: int) -> np.ndarray:
+        with ThreadPoolExecutor(self._threads) as pool:
+            parts = np.array_split(queries, self._threads)
+            return np.concatenate(list(pool.map(self._most_voted, parts, repeat(k))))
+
+    def _most_voted(self, queries: np.ndarray, k: int) -> np.ndarray:
         found = np.full((len(queries), k), -1)
         for start in range(0, len(queries), _QUERIES):
             query, item, votes = self._votes(queries[start : start + _QUERIES])

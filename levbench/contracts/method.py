@@ -1,0 +1,109 @@
+"""The contract of a method, which turns reads into vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from levbench.contracts.plugin import Plugin
+from levbench.metrics import paired
+
+if TYPE_CHECKING:
+    from levbench.data.dataset import Clusters, Pairs
+    from levbench.sequences import Sequences
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that a method may learn from. It holds no test data.
+
+    Attributes:
+        train: The clusters to learn from.
+        validation: The clusters on which to choose settings.
+        validation_pairs: Pairs of `validation.sequences`, with their exact distances.
+        width: A multiple of 32 that is at least the length of the longest read.
+        seed: The seed of this fit. The global generators of `random`, NumPy and torch have it.
+        budget: How many training sequences the method may see.
+        device: The torch device to train on, such as "cpu" or "cuda".
+        progress: Call this with the share of the fit that is done, from 0 to 1.
+        fit: Fits another method under the same conditions, or finds that fit in the cache.
+    """
+
+    train: Clusters
+    validation: Clusters
+    validation_pairs: Pairs
+    width: int
+    seed: int
+    budget: int
+    device: str
+    progress: Callable[[float], None]
+    fit: Callable[[Method], Method]
+
+
+class Method(Plugin):
+    """An embedding: it turns each read into a vector, so that near reads get near vectors.
+
+    Subclass this, give it a `name` and a `metric`, and write `embed`:
+
+        class Bases(Method):
+            name = "bases"
+            metric = "l1"
+            run: int = 1
+
+            def embed(self, sequences):
+                return np.array([[s.count(b * self.run) for b in "ACGT"] for s in sequences])
+
+    Typed fields with defaults, such as `run`, are the method's parameters. A subclass that
+    changes only the name and the defaults is a preset, and shares its fits with its parent.
+
+    Attributes:
+        name: What selectors call it.
+        metric: How two vectors are compared: "l1", "l2", "sqeuclidean", "cosine" or "hamming".
+        refines_metric: Set this if `distance` is your own but only refines `metric`, so that an
+            index may still search by `metric`.
+        device: The torch device. The harness sets it before `fit` and `load_state`.
+    """
+
+    metric: ClassVar[str] = "l2"
+    refines_metric: ClassVar[bool] = False
+    device: ClassVar[str] = "cpu"
+
+    def fit(self, training: Training) -> None:
+        """Learn from the data, or draw random tables from `training.seed`. This is optional."""
+
+    def embed(self, sequences: Sequences) -> np.ndarray:
+        """An array of numbers with one row for each sequence.
+
+        `sequences` acts as a list of strings over A, C, G, T and N. A row must not depend on the
+        other sequences of the call.
+        """
+        raise NotImplementedError(f"{self.name} must define embed(self, sequences)")
+
+    def distance(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The distance between each row of `u` and the same row of `v`, by default `metric`."""
+        return paired(self.metric, u, v)
+
+    def estimate(self, distance: np.ndarray) -> np.ndarray | None:
+        """The method's own reading of its distances as edits, or None if it only ranks pairs."""
+        return None
+
+    def state(self) -> dict[str, np.ndarray]:
+        """What `fit` found, for saving. By default, the arrays and numbers that it set on self."""
+        return {
+            key: np.asarray(value)
+            for key, value in vars(self).items()
+            if isinstance(value, np.ndarray | np.number | int | float)
+            and key not in self.parameter_types()
+        }
+
+    def load_state(self, state: dict[str, np.ndarray]) -> None:
+        """Become the fitted method whose `state()` this was."""
+        for key, array in state.items():
+            vars(self)[key] = array if array.ndim else array.item()
+
+    def notes(self) -> str:
+        """A sentence that a reader of the results should know about this fit, if there is one."""
+        return ""

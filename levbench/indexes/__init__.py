@@ -1,0 +1,1 @@
+"""The built-in indexes, which find the vectors nearest to a query."""

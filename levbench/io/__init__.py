@@ -1,0 +1,1 @@
+"""Sequence files and tables in, and files out."""

@@ -1,1 +1,0 @@
-"""Finding a vector's neighbours, and clustering reads with them."""

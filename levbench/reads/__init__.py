@@ -1,0 +1,1 @@
+"""What engineers do to reads: turn them to one strand, assign them and cluster them."""

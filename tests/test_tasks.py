@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from levbench.model import Model
+from levbench.report.speed import break_even
+from levbench.tasks import cluster as cluster_task
+from levbench.tasks import search
+from levbench.tasks.cluster import scores
+from tests.test_indexes import method_with
+
+
+def test_a_gamma_on_a_worked_case():
+    # True cluster 0 is whole, 1 has lost a read of five, 2 shares with 3, and 3 is not scored.
+    truth = np.array([0, 0, 1, 1, 1, 1, 1, 2, 2, 3, 3])
+    labels = np.array([0, 0, 1, 1, 1, 1, 2, 3, 3, 3, 4])
+    expected = {"a_0.6": 2 / 3, "a_0.9": 1 / 3, "a_1": 1 / 3, "clusters_per_true": 4 / 3}
+    assert scores(labels, truth, 3) == pytest.approx(expected)
+
+
+def test_ties_count_against_a_method(tiny):
+    blind = method_with("l1", embed=lambda self, reads: np.zeros((len(reads), 1)))
+    problem = search.problem_of(tiny, None)
+    assert search.search(Model(blind, None, {}), problem).metrics["top10"] == 0
+    assert search.search_exactly(tiny, problem).metrics["top1"] > 0.99
+
+
+def test_break_even():
+    assert break_even(embedded=10, compared=np.inf, exact=1000) == 201
+    assert break_even(embedded=10, compared=999, exact=1000) == np.inf
+
+
+@pytest.mark.parametrize(
+    ("suite", "column", "least"),
+    [("throughput", "pairs_per_s", 1), ("search", "top1", 0.99), ("cluster", "a_0.9", 0.9)],
+)
+def test_timed_suites_run_with_their_rivals(bench, suite, column, least):
+    table = bench.run("binned-minhash[k=8]", suite=suite)
+    assert set(table.status) == {"ok"} and table[column][0] > least
+    assert suite == "cluster" or table[column].iloc[-1] > least
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "best"),
+    [([0, 0, 0.5, 0.8, 0.7], 0.85), ([0.9, 0.8], 0.95), ([0.987, 0.994], 0.9)],
+)
+def test_cd_hits_identity_is_lowered_while_accuracy_rises(monkeypatch, accuracies, best):
+    left = iter(accuracies)
+    monkeypatch.setattr(cluster_task, "cd_hit", lambda *_: [None])
+    monkeypatch.setattr(cluster_task, "scores", lambda *_: {"a_0.9": next(left)})
+    assert cluster_task.best_identity(cluster_task.Pool(None, None, 0)) == best
