@@ -7,7 +7,9 @@ import numpy as np
 
 from levbench import Method, Training
 from levbench.model import embed_pairs
-from levbench.spectrum import CONTROL_SHARE, DIMENSIONS, find_esd, spectrum
+from levbench.scoring import spectrum
+
+from .esd_rule import CONTROL_SHARE, DIMENSIONS, find_esd
 
 
 def search(fit: Callable[..., Method], training: Training, share: float) -> tuple[Method, str]:

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -28,12 +29,11 @@ from tabulate import tabulate
 from levbench import Dataset, Method, Sequences, load_dataset
 from levbench.model import Model, embed_pairs
 from levbench.report.results import Results
-from levbench.runs.fitting import Fitter, Terms
+from levbench.runs.fitting import FitConditions, Fitter
 from levbench.runs.launcher import ENVIRONMENT
+from levbench.scoring import absolute_errors
 from levbench.sequences import PAD
-from levbench.tasks.embedding import sample
-from levbench.tasks.error import absolute_errors
-from levbench.tasks.task import Setting, seconds
+from levbench.tasks.timing import sample_reads, seconds
 from tests.literal import Literal
 
 Line = tuple[str, str, str, str]  # the work, ours, theirs, the ratio
@@ -45,7 +45,7 @@ class Plain(Siamese):
 
 
 def fitted(method: Method, data: Dataset, sequences: int) -> Model:
-    return Fitter(data, Terms("", 0, sequences, 20, "cpu", ""), "").fit(method)
+    return Fitter(data, FitConditions("", 0, sequences, 20)).fit(lambda: copy(method))
 
 
 def validation_errors(method: Method, data: Dataset) -> np.ndarray:
@@ -63,7 +63,7 @@ def rates(work: str, ours: float, theirs: float) -> Line:
 
 
 def networks(data: Dataset) -> Iterator[Line]:
-    reads = sample(Setting(data, None, None))  # type: ignore[arg-type]
+    reads = sample_reads(data)
 
     def embed(network: Any, size: int) -> np.ndarray:
         with torch.inference_mode():
@@ -116,7 +116,7 @@ def gru(data: Dataset) -> Iterator[Line]:
 
 
 def cgk(data: Dataset) -> Iterator[Line]:
-    reads = sample(Setting(data, None, None))  # type: ignore[arg-type]
+    reads = sample_reads(data)
     model = fitted(CGK(), data, 0)
     bits = np.pad(model.method.state()["bits"], ((0, 0), (0, 0), (0, 1)))
 

@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from levbench_suites.paper.claims import Claims
+from levbench_suites.paper.esd import sweep_table, sweeps
+from levbench_suites.paper.table1 import LOSSES, NETWORKS, grid_of, published, published_esd
 from scipy.stats import kendalltau
 
-from levbench.report.blocks import Figure, Table, amount, whole
-from levbench.report.claims import claims
-from levbench.report.dimension import sweep_table, sweeps
-from levbench.report.errors import ORACLE, ranked
+from levbench.report.blocks import Figure, Table
+from levbench.report.formatting import amount, whole
 from levbench.report.intervals import interval, signed_errors, winner
 from levbench.report.page import picture
 from levbench.report.results import Results, Row
-from levbench.report.table1 import LOSSES, NETWORKS, grid_of, published, published_esd
+from levbench.tasks.error_report import ORACLE, ranked
 
 ROOT = Path(__file__).parents[1]
 PAGES = ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))
@@ -55,7 +56,7 @@ def table1() -> Lines:
 
 
 def verdicts() -> Lines:
-    [table] = claims(load("table1"))
+    [table] = Claims().report(load("table1"))
     assert isinstance(table, Table)
     return [table.header, *table.rows]
 

@@ -14,8 +14,8 @@ from levbench import Dataset, Method, load_dataset
 from levbench.calibration import apply, calibrate
 from levbench.model import embed_pairs
 from levbench.registry import Registry
+from levbench.scoring import absolute_errors
 from levbench.selector import Selector
-from levbench.tasks.error import absolute_errors
 
 SELECTORS = "cnn-ed[layers=2|3|4|5]", "neuroseed", "gru-euclidean[triplet=1|30]"
 CHANGES = [("muon_rate", rate) for rate in (2e-4, 7e-4, 2e-3, 6e-3)]

@@ -8,7 +8,6 @@ Linux only. The two folders hold real reads, which `levbench cluster` and CD-HIT
 import argparse
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -16,17 +15,21 @@ from time import perf_counter
 
 import numpy as np
 from levbench_baselines.binned_minhash import BinnedMinHash
+from levbench_baselines.tools.cd_hit import CdHit
+from levbench_baselines.tools.exact import ExactSearch
 from tabulate import tabulate
 
 from benchmarks.ratios import as_in_a_cell, fitted
-from levbench import Sequences, load_dataset
+from levbench import Sequences, Tuning, load_dataset
 from levbench.data.local import read_clusters
 from levbench.data.simulate import Simulation, simulate
+from levbench.indexes.auto import Auto
 from levbench.io.reads import read_reads
 from levbench.model import Model
 from levbench.reads.strands import canonical
-from levbench.tasks import search as searching
-from levbench.tasks.cluster import CD_HIT_SETTINGS, cd_hit, pool_of, scores
+from levbench.tasks.cluster import pool_of, scores
+from levbench.tasks.search import Problem, search_with_model, search_with_tool
+from levbench.tasks.timing import timed_job
 
 # The child's own high-water mark: `getrusage` would carry over this process's.
 _COMMAND = """
@@ -90,11 +93,12 @@ def real(name: str, reads_file: Path, references: Path) -> list[list]:
     lines = [[name, "levbench cluster", accuracy(runs[0][0], truth), ours, ""]]
     # Lower identities are far slower: on LCRC, 0.85 takes minutes.
     for identity in (0.9, 0.95) if both_strands else (0.85, 0.88):
-        rival = [cd_hit(reads, identity, both_strands)]
-        if rival[0][1]["cluster_s"] < 5:
-            rival += [cd_hit(reads, identity, both_strands) for _ in range(2)]
-        theirs = median(costs["cluster_s"] for _, costs in rival)
-        setting = f"cd-hit-est -c {identity} -n {CD_HIT_SETTINGS[identity]} -r {both_strands:d}"
+        tool = CdHit(identity=identity, both_strands=both_strands)
+        rival = [timed_job(tool, tool.cluster, reads.tolist())]
+        if rival[0][1] < 5:
+            rival += [timed_job(tool, tool.cluster, reads.tolist()) for _ in range(2)]
+        theirs = median(seconds for _, seconds in rival)
+        setting = " ".join(["cd-hit-est", *tool.options()])
         lines.append(["", setting, accuracy(rival[0][0], truth), theirs, f"{theirs / ours:.1f}×"])
     return lines
 
@@ -102,25 +106,25 @@ def real(name: str, reads_file: Path, references: Path) -> list[list]:
 def search() -> None:
     """Our settings and the exact search's cutoff are both chosen on validation reads."""
     data = load_dataset()
-    problem = searching.problem_of(data, None, 10_000)
-    tuning = searching.problem_of(
-        replace(data, test=data.validation, validation=data.test), None, 5000
-    )
+    problem = Problem.of([data.test, data.validation, data.train], None, 10_000)
+    tuning = Problem.of([data.validation, data.test, data.train], None, 5000)
 
     def cost(model: Model) -> tuple[float, float]:
-        found = searching.search(model, tuning).metrics
+        found = search_with_model(model, Auto, tuning).metrics
         return -min(found["top1"], 0.9995), found["search_s"]
 
     candidates = [BinnedMinHash(k=k, bins=bins) for k in (11, 12, 14) for bins in (16, 32, 64)]
     model = min((fitted(method, data, 0) for method in candidates), key=cost)
-    rows = {repr(model.method): searching.search(model, problem)}
-    rows["exact"] = searching.search_exactly(data, problem)
+    rows = {repr(model.method): search_with_model(model, Auto, problem)}
+    exact = ExactSearch()
+    exact.tune(Tuning(data.validation, data.validation_pairs, score=float))
+    rows["exact"] = search_with_tool(exact, problem)
     lines = [
         [name, found["top1"], found["setup_s"] + found["queries"] / found["queries_per_s"]]
         for name, found in ((name, row.metrics) for name, row in rows.items())
     ]
     show(lines, ["10,000 reads, set-up included", "top 1", "seconds"])
-    print(f"cutoff {rows['exact'].metrics['cutoff']}; ratio {lines[1][2] / lines[0][2]:.0f}×\n")  # type: ignore[operator]
+    print(f"cutoff {exact.cutoff}; ratio {lines[1][2] / lines[0][2]:.0f}×\n")  # type: ignore[operator]
 
 
 def pools(settings: dict[str, dict]) -> None:

@@ -7,20 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from levbench.contracts.method import Method
 from levbench.data.load import load_dataset
 from levbench.errors import one_line
 from levbench.model import Model, alike, compare, native_estimate
 from levbench.registry import Registry
 from levbench.runs.budgets import BUDGETS
-from levbench.runs.fitting import Fitter, Terms
-from levbench.runs.sources import source_of
-from levbench.selector import Selector
+from levbench.runs.choice import Choice
+from levbench.runs.fitting import FitConditions, Fitter
+from levbench.runs.lineup import required
 
 
 def check_method(selector: str, plugins: Iterable[str | Path] = ()) -> dict[str, str]:
     """What is wrong under each heading of the contract, or "" where nothing is."""
-    trial = _Trial(Registry(plugins).create(Selector.parse(selector))[1])
+    trial = _Trial(required(Registry(plugins), "method", selector))
     checks: dict[str, Callable[[], object]] = {
         "fits, and gives finite arrays of the right shapes": trial.shapes,
         "its distance is symmetric, and least between a read and itself": trial.symmetry,
@@ -48,18 +47,18 @@ class _Broken(Exception):
 
 
 class _Trial:
-    def __init__(self, blank: Method) -> None:
-        self.blank = blank
-        for library in source_of(type(blank).__module__).slow_libraries:
+    def __init__(self, choice: Choice) -> None:
+        self.new_method = choice.create
+        for library in choice.code.slow_libraries:
             import_module(library)  # as a worker does, so that torch is there to be seeded
         data, smoke = load_dataset("fountain-sim[oligos=300,substitution=0.02]"), BUDGETS["smoke"]
-        terms = Terms(data.digest, 0, smoke.sequences, smoke.subset, "cpu", "")
-        self.fitter = Fitter(data, terms, hardware="", force=True)
+        conditions = FitConditions(data.digest, 0, smoke.sequences, smoke.subset)
+        self.fitter = Fitter(data, conditions, refit=True)
         self.reads = data.test.sequences[:120:3].tolist()
 
     @cached_property
     def model(self) -> Model:
-        return self.fitter.fit(self.blank)
+        return self.fitter.fit(self.new_method)
 
     @cached_property
     def vectors(self) -> np.ndarray:
@@ -78,7 +77,7 @@ class _Trial:
             raise _Broken("a read is further from itself than from another: is it a similarity?")
 
     def seed(self) -> None:
-        again = self.fitter.fit(self.blank).embed(self.reads)
+        again = self.fitter.fit(self.new_method).embed(self.reads)
         _same(self.vectors, again, "two fits differ: draw random numbers from training.seed")
 
     def batching(self) -> None:
@@ -96,7 +95,7 @@ class _Trial:
         self.distance(vectors, vectors[::-1])
 
     def saving(self) -> None:
-        self.fitter.saved(self.model, self.blank)
+        self.fitter.saved(self.model, self.new_method)
 
 
 def _same(a: np.ndarray, b: np.ndarray, problem: str) -> None:

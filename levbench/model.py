@@ -17,21 +17,43 @@ from levbench.registry import Registry
 from levbench.sequences import Sequences
 
 FORMAT = 1
-_CHUNK = 16_384  # reads or pairs handed to a method at once, which bounds its memory
+_READS_AT_ONCE = 16_384  # handed to a method in one call, which bounds its memory
+_ROUNDING = 3e-3  # of the largest value: how far float32 may vary with batch size and hardware
 
 
 @dataclass
 class Model:
+    """A fitted method, ready to embed reads and to estimate their distances.
+
+    `levbench.load_model` opens one that `levbench fit` saved. It takes each read on the strand
+    that it is written in, as edit distance does.
+
+    Attributes:
+        method: The fitted `Method`.
+        cuts: The calibration. A distance above `cuts[t]` is read as more than t edits.
+        about: How it was fitted: the data set, seed, budget and time, and the method's notes.
+    """
+
     method: Method
-    cuts: np.ndarray  # see `calibration`
-    about: dict[str, Any]  # how it was fitted, and the method's notes on that
+    cuts: np.ndarray
+    about: dict[str, Any]
 
     def embed(self, sequences: Iterable[str]) -> np.ndarray:
-        """One vector for each sequence."""
+        """An array with one vector for each sequence.
+
+        Raises:
+            UserError: If a sequence is not DNA, or is longer than a model of fixed width takes.
+        """
         return embed(self.method, Sequences.of(sequences))
 
     def estimate(self, a: Iterable[str], b: Iterable[str], calibrated: bool = False) -> np.ndarray:
-        """Edits between each `a[i]` and `b[i]`: the method's own estimate, if it has one."""
+        """The estimated edits between each `a[i]` and `b[i]`. Equal sequences give 0.
+
+        Args:
+            a: Sequences.
+            b: As many other sequences.
+            calibrated: Use the calibration even if the method has an estimate of its own.
+        """
         a, b = Sequences.of(a), Sequences.of(b)
         if len(a) != len(b):
             raise UserError(f"got {len(a)} and {len(b)} sequences: pass two lists of one length")
@@ -43,115 +65,114 @@ class Model:
         return np.where([x == y for x, y in zip(a, b, strict=True)], np.float32(0), edits)
 
     def dumps(self) -> bytes:
-        """A safetensors file: the method's state, its answers to a probe, the cuts and a header."""
-        arrays = {f"state.{k}": np.array(v, order="C") for k, v in self.method.state().items()}
+        """The content of its file: the method's state, its answers to a probe read, and the cuts."""
         header = {
             "format": FORMAT,
             "method": self.method.name,
             "params": self.method.parameter_values(),
             "about": self.about,
         }
-        probes = np.random.default_rng(0).integers(4, size=self.about["length"], dtype=np.uint8)
-        answers = {
-            f"probe.{key}": np.array(value, order="C")
-            for key, value in self._answers(probes).items()
-        }
-        return _pack(header, arrays | answers | {"cuts": self.cuts, "probe": probes})
+        probe = np.random.default_rng(0).integers(4, size=self.about["length"], dtype=np.uint8)
+        state = {f"state.{name}": array for name, array in self.method.state().items()}
+        answers = {f"probe.{name}": array for name, array in self._answers(probe).items()}
+        return Container(header, state | answers | {"cuts": self.cuts, "probe": probe}).dumps()
 
-    def _answers(self, codes: np.ndarray) -> dict[str, np.ndarray]:
+    def _answers(self, probe: np.ndarray) -> dict[str, np.ndarray]:
         """What the method makes of one read and a few relatives, as a fingerprint of the fit."""
-        read = Sequences(codes, np.array([0, len(codes)]))[0]
+        read = Sequences(probe, np.array([0, len(probe)]))[0]
         vectors = self.embed([read, read[1:], read[:-3] + "AN", read[::-1]])
         distance = compare(self.method, vectors[[0, 0, 0]], vectors[1:])
-        edits = native_estimate(self.method, distance)
-        return {"vectors": vectors, "distance": distance} | (
-            {} if edits is None else {"edits": edits}
-        )
+        answers = {"vectors": vectors, "distance": distance}
+        if (edits := native_estimate(self.method, distance)) is not None:
+            answers["edits"] = edits
+        return answers
 
 
 def load_model(
     path: str | Path, *, plugins: Iterable[str | Path] = (), device: str = "cpu"
 ) -> Model:
-    """Open a file from `levbench fit`. It holds arrays and text only, never code."""
+    """Open a model that `levbench fit` saved. The file holds arrays and text, and never code.
+
+    Args:
+        path: The model's file.
+        plugins: The file that defines its method, if that method is not installed.
+        device: The torch device on which a network runs, such as "cuda".
+
+    Raises:
+        UserError: If the file is damaged, its method is not found, or the method's code no longer
+            gives the answers that it gave when the model was saved.
+    """
     if not Path(path).is_file():
         raise UserError(f"no model at {path}: make one with `levbench fit`")
-    content = Path(path).read_bytes()
-    header, _ = _unpack(content, str(path))
+    saved = read_model(Path(path).read_bytes(), str(path))
     registry = Registry(plugins)
     try:
-        entry = registry.find(header["method"])
+        entry = registry.find("method", saved.header["method"])
     except UserError as error:
         raise UserError(f"{path} needs its method's file: {error}") from None
-    return restore(create(entry.load(), header["params"]), content, device)
+    return restore(create(entry.load(), saved.header["params"]), saved, device)
 
 
-def restore(blank: Method, content: bytes, device: str) -> Model:
-    """Fill an unfitted method from a file, and see that it answers as it did when it was saved."""
-    header, arrays = _unpack(content, "the model")
-    model = Model(blank, arrays["cuts"], header["about"])
-    vars(blank)["device"] = device
+def read_model(content: bytes, name: str = "the model") -> Container:
+    """The header and arrays of a model's file."""
     try:
-        blank.load_state({k[6:]: value for k, value in arrays.items() if k.startswith("state.")})
+        saved = Container.read(content)
+    except Damaged:
+        saved = Container({}, {})
+    if "method" not in saved.header:
+        raise Damaged(f"{name} is damaged or not a levbench model: make one with `levbench fit`")
+    if saved.header["format"] > FORMAT:
+        raise UserError(f"{name} comes from a newer levbench: upgrade to open it")
+    return saved
+
+
+def restore(unfitted: Method, saved: Container, device: str) -> Model:
+    """Fill a new method from a file, and see that it answers as it did when it was saved."""
+    header, arrays = saved
+    model = Model(unfitted, arrays["cuts"], header["about"])
+    vars(unfitted)["device"] = device
+    state = {k.removeprefix("state."): v for k, v in arrays.items() if k.startswith("state.")}
+    try:
+        unfitted.load_state(state)
         answers = model._answers(arrays["probe"])
-        if not all(alike(arrays[f"probe.{key}"], value) for key, value in answers.items()):
+        if not all(alike(arrays[f"probe.{name}"], array) for name, array in answers.items()):
             raise UserError("its answers differ")
     except Exception as error:
         raise UserError(
-            f"{blank.name} does not load as it was saved ({one_line(error)}): if its code has "
+            f"{unfitted.name} does not load as it was saved ({one_line(error)}): if its code has "
             "changed, fit it again; if not, define state and load_state so that they hold the "
             "whole fit"
-        ) from None
+        ) from error
     return model
 
 
 def alike(a: np.ndarray, b: np.ndarray) -> bool:
-    """Equal but for float32 rounding, which varies with the batch size and the hardware."""
-    tolerance = 3e-3 * np.abs(a).max() if a.dtype.kind == "f" else 0
+    """Whether two arrays are equal but for float32 rounding."""
+    tolerance = _ROUNDING * np.abs(a).max() if a.dtype.kind == "f" else 0
     return a.shape == b.shape and np.allclose(a, b, rtol=0, atol=tolerance)
-
-
-def relabel(content: bytes, method: str, dataset: str) -> bytes:
-    """A cached model under the names that this user knows it by."""
-    header, arrays = _unpack(content, "the model")
-    return _pack(
-        header | {"method": method, "about": header["about"] | {"dataset": dataset}}, arrays
-    )
-
-
-def _pack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> bytes:
-    return Container(header, arrays).dumps()
-
-
-def _unpack(content: bytes, name: str) -> Container:
-    try:
-        container = Container.read(content)
-    except Damaged:
-        raise UserError(
-            f"{name} is damaged or not a levbench model: make one with `levbench fit`"
-        ) from None
-    if container.header["format"] > FORMAT:
-        raise UserError(f"{name} comes from a newer levbench: upgrade to open it")
-    return container
 
 
 # The harness calls a method through these, so that a broken promise is caught where it happens.
 
 
 def embed(method: Method, sequences: Sequences) -> np.ndarray:
+    """`method.embed`, in pieces of bounded size, with its answer checked."""
     if not sequences:
         return embed(method, Sequences.of(["A"]))[:0]
     parts = []
-    for start in range(0, len(sequences), _CHUNK):
-        chunk = sequences[start : start + _CHUNK]
+    for start in range(0, len(sequences), _READS_AT_ONCE):
+        chunk = sequences[start : start + _READS_AT_ONCE]
         parts.append(_checked("embed", method.embed(chunk), len(chunk), ndim=2))
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def compare(method: Method, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """`method.distance`, with its answer checked."""
     return _checked("distance", method.distance(u, v), len(u), ndim=1)
 
 
 def native_estimate(method: Method, distance: np.ndarray) -> np.ndarray | None:
+    """`method.estimate`, with its answer checked."""
     edits = method.estimate(distance)
     return None if edits is None else _checked("estimate", edits, len(distance), ndim=1)
 

@@ -1,22 +1,40 @@
-"""Finding methods: entry points, which load only when asked for, and plugin files."""
+"""Finding plugins: entry points, which load only when asked for, and `--plugin` files."""
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
-from importlib import import_module, invalidate_caches
+from importlib import import_module
 from importlib.metadata import entry_points
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from types import ModuleType
+from typing import Any, NamedTuple
 
+from levbench.contracts.index import Index
 from levbench.contracts.method import Method
-from levbench.contracts.plugin import create
+from levbench.contracts.plugin import Plugin, create
+from levbench.contracts.section import Section
+from levbench.contracts.task import Task
+from levbench.contracts.tool import Tool
 from levbench.errors import UserError, one_line, unknown
+from levbench.plugin_files import forget_files, import_file
 from levbench.selector import Selector
 
-GROUP = "levbench.methods"
+
+class Kind(NamedTuple):
+    """One kind of plugin. Its entry points are in the group `levbench.PLURAL`."""
+
+    contract: type[Plugin]
+    plural: str
+
+
+KINDS = {
+    "method": Kind(Method, "methods"),
+    "index": Kind(Index, "indexes"),
+    "tool": Kind(Tool, "tools"),
+    "task": Kind(Task, "tasks"),
+    "section": Kind(Section, "sections"),
+}
 
 
 class BrokenPlugin(UserError):
@@ -25,61 +43,90 @@ class BrokenPlugin(UserError):
 
 @dataclass(frozen=True)
 class Entry:
-    """Where a method is to be found."""
+    """Where a plugin is to be found: in an installed `module`, or in a `file`."""
 
+    kind: str
     name: str
     source: str  # the installed package or the file's name, for people
-    attribute: str
+    attribute: str  # empty if its file did not import
     module: str = ""
     file: str = ""
 
-    def load(self) -> type[Method]:
+    def load(self) -> type[Any]:
+        """The plugin's class. Raises `BrokenPlugin`."""
         try:
             with redirect_stdout(sys.stderr):
-                module = _import_file(Path(self.file)) if self.file else import_module(self.module)
+                module = import_file(Path(self.file)) if self.file else import_module(self.module)
             found = getattr(module, self.attribute)
         except (Exception, SystemExit) as error:
             lost = "" if self.attribute else f", so {self.name!r} was not found"
-            raise BrokenPlugin(
-                f"{self.source} failed to import{lost}: {one_line(error)}"
-            ) from error
-        if not _is_method(found):
-            raise BrokenPlugin(f"{self.attribute} in {self.source} is not a Method with a name")
+            problem = f"{self.source} failed to import{lost}: {one_line(error)}"
+            raise BrokenPlugin(problem) from error
+        if kind_of(found) != self.kind or not hasattr(found, "name"):
+            contract = KINDS[self.kind].contract.__name__
+            raise BrokenPlugin(f"{self.attribute} in {self.source} is no {contract} with a name")
         return found
 
 
 class Registry:
-    def __init__(self, plugins: Iterable[str | Path] = ()) -> None:
-        self._entries: dict[str, list[Entry]] = defaultdict(list)
-        for point in entry_points(group=GROUP):
-            package = point.dist.name if point.dist else point.module
-            self._entries[point.name].append(Entry(point.name, package, point.attr, point.module))
-        files = dict.fromkeys(Path(plugin).resolve() for plugin in plugins)
-        self.from_files = [entry for file in files for entry in _entries_in(file)]
-        for entry in self.from_files:
-            self._entries[entry.name].append(entry)
-            self.find(entry.name)
+    """Every installed plugin, and those in the given files as the files are now."""
 
-    def __iter__(self) -> Iterator[Entry]:
-        return (entry for name in sorted(self._entries) for entry in self._entries[name])
+    def __init__(self, files: Iterable[str | Path] = ()) -> None:
+        forget_files()
+        self._entries: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+        paths = dict.fromkeys(Path(file).resolve() for file in files)
+        self._from_files = [entry for path in paths for entry in _entries_in(path)]
+        for entry in _installed() + self._from_files:
+            self._entries[entry.kind, entry.name].append(entry)
+        for entry in self._from_files:
+            self.find(entry.kind, entry.name)  # refuses a name that is taken
 
-    def find(self, name: str) -> Entry:
-        if name not in self._entries:
-            for broken in self.from_files:
-                if not broken.attribute:  # the name may well be in the file that did not import
-                    return replace(broken, name=name)
-            error = unknown("method", name, self._entries)
+    def entries(self, kind: str) -> list[Entry]:
+        """All plugins of one kind, in order of name."""
+        return [entry for name in self.names(kind) for entry in self._entries[kind, name]]
+
+    def names(self, kind: str) -> list[str]:
+        """The names of all plugins of one kind, in order."""
+        return sorted(name for its_kind, name in self._entries if its_kind == kind)
+
+    def from_files(self, kind: str) -> list[Entry]:
+        """The plugins of one kind that the files define, in the order written."""
+        return [entry for entry in self._from_files if entry.kind == kind]
+
+    def find(self, kind: str, name: str) -> Entry:
+        """The one plugin of this kind and name."""
+        if (kind, name) not in self._entries:
+            for entry in self._from_files:
+                if not entry.attribute:  # the name may well be in the file that did not import
+                    return replace(entry, kind=kind, name=name)
+            error = unknown(kind, name, self.names(kind))
             raise UserError(f"{error}, or name its file with --plugin FILE.py")
-        first, *others = self._entries[name]
+        first, *others = self._entries[kind, name]
         if others:
             both = " and ".join(f"{e.attribute} in {e.file or e.source}" for e in (first, *others))
-            raise UserError(f"two methods are named {name!r}, {both}: rename or remove one")
+            plural = KINDS[kind].plural
+            raise UserError(f"two {plural} are named {name!r}, {both}: rename or remove one")
         return first
 
-    def create(self, selector: Selector) -> tuple[Entry, Method]:
-        """The method that a selector names, not yet fitted."""
-        entry = self.find(selector.name)
-        return entry, create(entry.load(), selector.params)
+    def create(self, kind: str, selector: Selector) -> Any:
+        """A new instance of the plugin that a selector names."""
+        return create(self.find(kind, selector.name).load(), selector.params)
+
+
+def kind_of(value: object) -> str | None:
+    """Which contract a class meets, such as "method". None if it is no plugin's class."""
+    is_class = isinstance(value, type)
+    met = (name for name, kind in KINDS.items() if is_class and issubclass(value, kind.contract))  # type: ignore[arg-type]
+    return next(met, None)
+
+
+def _installed() -> list[Entry]:
+    points = entry_points()
+    return [
+        Entry(name, point.name, point.dist.name if point.dist else "", point.attr, point.module)
+        for name, kind in KINDS.items()
+        for point in points.select(group=f"levbench.{kind.plural}")
+    ]
 
 
 def _entries_in(file: Path) -> list[Entry]:
@@ -87,48 +134,18 @@ def _entries_in(file: Path) -> list[Entry]:
         raise UserError(f"no Python file at {file}: give --plugin the path of a .py file")
     try:
         with redirect_stdout(sys.stderr):
-            module = _import_file(file)
+            module = import_file(file)
     except (Exception, SystemExit):
-        # It stands in under its file's name, and tells what went wrong when it is loaded.
-        return [Entry(file.stem, file.name, "", file=str(file))]
-    classes = {
-        value: attribute
-        for attribute, value in vars(module).items()
-        if _is_method(value) and "name" in vars(value) and value.__module__ == module.__name__
+        # It stands in as a method of its file's name, and tells what went wrong when it is loaded.
+        return [Entry("method", file.stem, file.name, "", file=str(file))]
+    entries = {
+        cls: Entry(kind, cls.name, file.name, attribute, file=str(file))
+        for attribute, cls in vars(module).items()
+        if (kind := kind_of(cls)) and "name" in vars(cls) and cls.__module__ == module.__name__
     }
-    if not classes:
-        raise UserError(f"{file} defines no method: subclass levbench.Method and give it a name")
-    return [Entry(cls.name, file.name, name, file=str(file)) for cls, name in classes.items()]
-
-
-def _is_method(value: object) -> bool:
-    return isinstance(value, type) and issubclass(value, Method) and hasattr(value, "name")
-
-
-_helpers: set[str] = set()  # modules that the last plugin file found beside itself
-
-
-def _import_file(file: Path) -> ModuleType:
-    """Run the file as a script would, with itself and its helpers read as they are now."""
-    while _helpers:
-        sys.modules.pop(_helpers.pop(), None)
-    folder = str(file.parent)
-    sys.path[:] = [folder, *(entry for entry in sys.path if entry != folder)]
-    invalidate_caches()
-    name = f"levbench_plugin_{file.stem.replace('.', '_')}"
-    module = module_from_spec(spec_from_file_location(name, file))  # type: ignore[arg-type]
-    sys.modules[name] = module
-    # Cached bytecode would hide an edit that was made within the same second.
-    before, setting, sys.dont_write_bytecode = set(sys.modules), sys.dont_write_bytecode, True
-    try:
-        exec(compile(file.read_bytes(), file, "exec"), vars(module))
-    finally:
-        sys.dont_write_bytecode = setting
-        _helpers.update(new for new in set(sys.modules) - before if _lies_in(file.parent, new))
-    return module
-
-
-def _lies_in(folder: Path, module: str) -> bool:
-    top = module.partition(".")[0]
-    path = Path(vars(sys.modules[module]).get("__file__") or "") if sys.modules[module] else Path()
-    return top != "levbench" and (path == folder / f"{top}.py" or path.is_relative_to(folder / top))
+    if not entries:
+        raise UserError(
+            f"{file} defines no plugin: subclass levbench.Method, Index, Tool or Task, "
+            "and give it a name"
+        )
+    return list(entries.values())

@@ -1,1 +1,1 @@
-"""The built-in suites, and the figures that the paper published."""
+"""The built-in suites, and the study of the paper that levbench reproduces."""

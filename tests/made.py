@@ -4,10 +4,10 @@ import numpy as np
 
 from levbench.arrays import encode
 from levbench.data.dataset import Pairs
-from levbench.records import Cell, Data, Plan, Record
+from levbench.records import Cell, Data, Inputs, Plan, Record
 from levbench.report.results import Results
+from levbench.scoring import absolute_errors
 from levbench.selector import Selector
-from levbench.tasks.error import absolute_errors
 
 COUNT = 2000
 NEAR = np.arange(COUNT) % 2 == 0
@@ -37,7 +37,9 @@ def made(offsets, *, seeds=1, sequences=400_000, sections=("errors",), spectra=N
                 key=key, status="ok", metrics=metrics, arrays=arrays
             )
             names = {"name": selector.name, "implementation": selector.name}
-            cells.append(Cell(method=label, params=params, seed=seed, record=key, **names))
+            cells.append(
+                Cell(method=label, params=params, seed=seed, records={"error": key}, **names)
+            )
     cluster = np.arange(COUNT) // 10
     truth = {"distance": TRUTH, "homologous": NEAR, "oracle": np.where(NEAR, 2, 80)}
     truth |= {"left_cluster": cluster, "right_cluster": np.where(NEAR, cluster, cluster[::-1])}
@@ -56,6 +58,8 @@ def made(offsets, *, seeds=1, sequences=400_000, sections=("errors",), spectra=N
     plan = Plan(
         suite="made",
         title="Made",
+        tasks={"error": {}},
+        inputs=Inputs(data=name),
         sections=list(sections),
         command=f"levbench run --data {name}",
         budget="full",

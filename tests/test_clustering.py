@@ -2,13 +2,13 @@ from random import Random
 
 import numpy as np
 import pytest
+from levbench_suites.paper.diagnostics import edited
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from levbench import Sequences, load_dataset
 from levbench.reads.clustering import Clustering
 from levbench.tasks.cluster import pool_of, scores
-from levbench.tasks.diagnostics import edited
 from tests.conftest import TINY
 
 

@@ -4,12 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from levbench_baselines import esd
+from levbench_baselines.esd_rule import effective_rank, find_esd
+from levbench_suites.paper.appendix import has_pattern
+from levbench_suites.paper.diagnostics import edited
 from rapidfuzz.distance import Levenshtein
 
 from levbench import Method, load_dataset
 from levbench.report import text
-from levbench.spectrum import effective_rank, find_esd, spectrum
-from levbench.tasks.diagnostics import edited, has_pattern
+from levbench.scoring import spectrum
 from tests.made import made
 
 

@@ -9,8 +9,8 @@ from levbench import Sequences, UserError, calibration
 from levbench.arrays import decode, encode, rounded
 from levbench.data.dataset import Pairs
 from levbench.metrics import paired
+from levbench.scoring import absolute_errors, oracle
 from levbench.selector import Selector
-from levbench.tasks.error import absolute_errors, oracle
 
 
 def pairs_at(*distances):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from levbench import UserError, load_model
-from levbench.records import Plan
+from levbench.records import FORMAT, Plan
 from levbench.report import text
 from levbench.report.results import Results
 
@@ -32,6 +32,6 @@ def test_stored_models_open_and_give_the_answers_saved_in_them(name):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    (path := tmp_path / "plan.json").write_text(json.dumps({"format": 2}))
+    (path := tmp_path / "plan.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(UserError, match="upgrade"):
         Plan.load(path)

@@ -50,7 +50,7 @@ def test_the_tutorials_package_arrives_by_its_entry_point(bench, monkeypatch):
     assert table.status.tolist() == ["failed", "ok"] and "no_such_library" in table.reason[0]
 
 
-@pytest.mark.parametrize("entry", list(Registry()), ids=lambda entry: entry.name)
+@pytest.mark.parametrize("entry", Registry().entries("method"), ids=lambda entry: entry.name)
 def test_every_built_in_method_keeps_the_contract(entry):
     problems = check_method(entry.name)
     assert len(problems) == 6 and not any(problems.values()), problems

@@ -4,9 +4,9 @@ import re
 import shutil
 
 import pytest
+from levbench_suites.paper.table1 import LOSSES, NETWORKS, grid_of, published_esd
 
 from benchmarks.reference import PAGES, READS, ROOT, TABLES, filled, load
-from levbench.report.table1 import LOSSES, NETWORKS, grid_of, published_esd
 
 REFERENCE = ROOT / "results" / "reference"
 SETS = [

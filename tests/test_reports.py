@@ -5,14 +5,14 @@ import re
 
 import numpy as np
 import pytest
+from levbench_suites.paper.claims import Claims
+from levbench_suites.paper.table1 import LOSSES, NETWORKS, published, published_esd
 from markdown_it import MarkdownIt
 
 from levbench.report import text
-from levbench.report.claims import claims
 from levbench.report.intervals import interval, winner
 from levbench.report.page import page
 from levbench.report.results import Results
-from levbench.report.table1 import LOSSES, NETWORKS, published, published_esd
 from tests.made import COUNT, made
 
 HOSTILE = ["<script>x</script>", "a|b", "_a_b_", "R&D", "=1+1", r"$\oops$ 5% *b*"]
@@ -36,7 +36,7 @@ def as_the_paper_says(net, dim, loss):
 
 
 def verdicts(results):
-    return [row[1] for row in claims(results)[0].rows if row[1]]
+    return [row[1] for row in Claims().report(results)[0].rows if row[1]]
 
 
 def test_names_stay_text_in_every_format():
@@ -70,7 +70,7 @@ def test_table1_says_what_stands_behind_each_cell():
         {f"siamese[loss={loss},near=0.2]": 1 for loss in LOSSES}, seeds=3, sections=["table1"]
     )
     assert "the levbench recipe at near=0.2" in text.markdown(even)
-    records = {record.key: record for each in even.outcomes[2:] for record in each.records}
+    records = {record.key: record for each in even.outcomes[2:] for record in each.records.values()}
     assert re.search(r"seeds +1 +3 +3 +3", text.terminal(Results(even.plan, records)))
     assert "3 seeds." in text.markdown(Results(even.plan, {}))
 

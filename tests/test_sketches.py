@@ -21,7 +21,7 @@ from rapidfuzz.distance import Levenshtein
 from levbench import Sequences
 from levbench.calibration import apply, calibrate
 from levbench.model import embed_pairs
-from levbench.tasks.error import absolute_errors
+from levbench.scoring import absolute_errors
 from tests.test_networks import training_on
 
 WIDTH = 32

@@ -5,26 +5,26 @@ from pathlib import Path
 import numba  # noqa: F401 (imported here, once, for all the processes that asv forks)
 import torch  # noqa: F401
 
-from levbench import load_dataset, load_model
+from levbench import Context, load_dataset, load_model
 from levbench.data import stored
 from levbench.model import Model, compare
 from levbench.registry import Registry
-from levbench.runs.fitting import Fitter, Terms
+from levbench.runs.fitting import FitConditions, Fitter
 from levbench.selector import Selector
-from levbench.tasks import error
-from levbench.tasks.task import Setting
+from levbench.tasks.error import ErrorTask
 
 from . import Brief
 
-METHODS = [entry.name for entry in Registry()]
+_REGISTRY = Registry()
+METHODS = _REGISTRY.names("method")
 _DATA = Path("data.safetensors")
 _PAIRS = 2000
 
 
 def _fit(name: str, sequences: int, pairs: int) -> Model:
     data = stored.read(_DATA)
-    fitter = Fitter(data, Terms(data.digest, 0, sequences, pairs, "cpu", ""), hardware="")
-    return fitter.fit(Registry().create(Selector(name))[1])
+    fitter = Fitter(data, FitConditions(data.digest, 0, sequences, pairs))
+    return fitter.fit(lambda: _REGISTRY.create("method", Selector(name)))
 
 
 class _Fitted(Brief):
@@ -36,7 +36,8 @@ class _Fitted(Brief):
         for name in METHODS:
             model = _fit(name, 10_000, _PAIRS)
             Path(f"{name}.model").write_bytes(model.dumps())
-            errors[name] = error.measure(model, Setting(data, _PAIRS, None)).metrics  # type: ignore[arg-type]
+            context = Context(data, _PAIRS, 0, None, None)  # type: ignore[arg-type]
+            errors[name] = ErrorTask().measure(model, context).metrics
         return errors
 
 

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from levbench.errors import UserError
+import levbench
+from levbench.errors import Skip, UserError
 
 app = typer.Typer(
     help="Benchmark embeddings that stand in for Levenshtein distance on DNA-storage reads.",
@@ -28,7 +29,7 @@ References = Annotated[
     Path | None, Option(metavar="FILE", help="References to assign unlabelled reads to.")
 ]
 Plugins = Annotated[
-    list[Path] | None, Option(metavar="FILE.py", help="Register a file's methods. May be repeated.")
+    list[Path] | None, Option(metavar="FILE.py", help="Register a file's plugins. May be repeated.")
 ]
 Device = Annotated[
     str, Option(metavar="NAME", help="auto (CUDA if there is one), cpu, cuda or mps.")
@@ -36,6 +37,21 @@ Device = Annotated[
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Cores to keep busy. [default: all]")]
 Selector = Annotated[str, Argument(metavar="METHOD", help="name or name[key=value,...]")]
 Reads = Annotated[Path, Argument(help="FASTQ, FASTA or one read a line; may be compressed.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"levbench {levbench.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options_before_the_command(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version and stop.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -47,6 +63,17 @@ def run(
         Option(
             metavar="SELECTOR", help="Run this in place of the suite's methods. May be repeated."
         ),
+    ] = None,
+    task: Annotated[
+        list[str] | None,
+        Option(metavar="SELECTOR", help="Add this to the suite's tasks. May be repeated."),
+    ] = None,
+    tool: Annotated[
+        list[str] | None,
+        Option(metavar="SELECTOR", help="Run this in place of the suite's tools. May be repeated."),
+    ] = None,
+    index: Annotated[
+        str | None, Option(metavar="SELECTOR", help="Search and cluster with this. [default: auto]")
     ] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Run seeds 0 to N-1.")] = None,
     one_seed: Annotated[
@@ -69,14 +96,17 @@ def run(
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the plan and stop.")] = False,
     force: Annotated[bool, Option("--force", help="Fit and measure again what is stored.")] = False,
+    debug: Annotated[
+        bool, Option("--debug", help="Run every cell afresh in this process, for breakpoint().")
+    ] = False,
 ) -> None:
     """Run a suite, or finish one that was stopped, and report it."""
     given = dict(locals())
     from levbench.report.text import terminal
     from levbench.runs.options import Options
-    from levbench.runs.run import conduct
+    from levbench.runs.run import run_suite
 
-    results, stopped = conduct(Options(**given))
+    results, stopped = run_suite(Options(**given))
     if dry_run:
         return
     print(terminal(results), end="")
@@ -91,6 +121,7 @@ def report(
     format: Annotated[
         str, Option(metavar="NAME", help="terminal, markdown, latex or csv.")
     ] = "terminal",
+    plugin: Plugins = None,
 ) -> None:
     """Rebuild a folder's reports from its records, and print one."""
     from levbench.errors import unknown
@@ -101,7 +132,7 @@ def report(
     formats = {each.__name__: each for each in (text.terminal, text.markdown, text.latex, text.csv)}
     if format not in formats:
         raise unknown("format", format, formats)
-    results = Results.load(folder)
+    results = Results.load(folder, plugin or [])
     print(formats[format](results), end="")
     write_reports(results, folder)
     raise typer.Exit(int(any(outcome.failure for outcome in results.outcomes)))
@@ -109,10 +140,12 @@ def report(
 
 @app.command("list")
 def list_(
-    what: Annotated[str | None, Argument(metavar="[methods|suites|datasets]")] = None,
+    what: Annotated[
+        str | None, Argument(metavar="[methods|indexes|tools|tasks|sections|suites|datasets]")
+    ] = None,
     plugin: Plugins = None,
 ) -> None:
-    """Show the methods with their parameters and source, the suites and the data sets."""
+    """Show the plugins with their parameters and source, the suites and the data sets."""
     from levbench.cli.listing import listing
 
     print(listing(what, plugin or []))
@@ -152,13 +185,21 @@ def fit(
 ) -> None:
     """Fit a method and save it, for `levbench embed` and `levbench.load_model`."""
     from levbench.runs.export import fit_model
-    from levbench.runs.options import Options
 
     _spare(out, data, references, *(plugin or []))
-    options = Options("", budget, [selector], data=data, references=references, device=device)
-    options.plugin = plugin or []
-    if reason := fit_model(options, seed, out):
-        _fail(f"{selector} failed: {reason}", 1)
+    result = fit_model(
+        selector,
+        out,
+        data=data,
+        references=references,
+        budget=budget,
+        seed=seed,
+        device=device,
+        plugins=plugin or [],
+    )
+    if result.status != "ok":
+        print(result.traceback, end="", file=sys.stderr)
+        _fail(f"{selector} {result.status}: {result.reason}", 1)
 
 
 @app.command()
@@ -175,11 +216,17 @@ def embed(
     from levbench.cli.reads import naming_long_reads
     from levbench.io.files import replacing
     from levbench.io.reads import read_reads
+    from levbench.keys.code import code_on_disk
     from levbench.model import load_model
     from levbench.runs.machine import probe
 
     _spare(out, model, reads)
-    fitted = load_model(model, plugins=plugin or [], device=probe(device).device)
+    fitted = load_model(model, plugins=plugin or [])
+    machine = probe(device, set(), uses_torch=code_on_disk(fitted.method).uses_torch)
+    if machine.warning:
+        print(machine.warning, file=sys.stderr)
+    if machine.device != "cpu":
+        fitted = load_model(model, plugins=plugin or [], device=machine.device)
     names, sequences = read_reads(reads)
     with naming_long_reads(reads, names, sequences), replacing(out) as file:
         np.save(file, vectors := fitted.embed(sequences))
@@ -193,6 +240,10 @@ def cluster(
     model: Annotated[
         Path | None,
         Option("--model", metavar="MODEL", help="From `levbench fit`. [default: none]"),
+    ] = None,
+    index: Annotated[
+        str | None,
+        Option(metavar="SELECTOR", help="[default: inverted-lists, or auto with --model]"),
     ] = None,
     threshold: Annotated[
         int | None, Option(min=0, metavar="EDITS", help="[default: derived from the reads]")
@@ -217,6 +268,7 @@ def cluster(
         reads,
         out,
         model=model,
+        index=index,
         plugins=plugin or [],
         threshold=threshold,
         threads=threads,
@@ -227,7 +279,7 @@ def cluster(
 def main() -> None:
     try:
         app()
-    except UserError as error:
+    except (UserError, Skip) as error:
         _fail(str(error), 2)
     except OSError as error:
         _fail(_describe(error), 2)

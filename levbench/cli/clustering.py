@@ -2,17 +2,19 @@
 
 import io
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from levbench.cli.reads import naming_long_reads
-from levbench.indexes.auto import Auto
-from levbench.indexes.inverted_lists import InvertedLists
+from levbench.contracts.plugin import create
 from levbench.io.files import replacing
 from levbench.io.reads import read_reads
 from levbench.model import load_model
 from levbench.reads.unlabelled import cluster_reads
+from levbench.registry import Registry
+from levbench.selector import Selector
 
 
 def cluster_file(
@@ -20,17 +22,20 @@ def cluster_file(
     out: Path,
     *,
     model: Path | None,
+    index: str | None,
     plugins: list[Path],
     threshold: int | None,
     threads: int,
     sequences: bool,
 ) -> None:
     method = load_model(model, plugins=plugins).method if model else None
+    selector = Selector.parse(index or ("auto" if model else "inverted-lists"))
+    new_index = partial(
+        create, Registry(plugins).find("index", selector.name).load(), selector.params
+    )
     names, reads = read_reads(path)
     with naming_long_reads(path, names, reads):
-        labels, limit = cluster_reads(
-            reads, method, Auto if model else InvertedLists, threshold, threads
-        )
+        labels, limit = cluster_reads(reads, method, new_index, threshold, threads)
     columns = {"read": names, "cluster": labels.tolist()} | (
         {"sequence": reads} if sequences else {}
     )

@@ -7,18 +7,21 @@ from textwrap import fill
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from levbench.errors import one_line, unknown
-from levbench.registry import Registry
+from levbench.registry import KINDS, Registry
 from levbench.runs import built_in_suites
 
 
 def listing(what: str | None, plugins: list[Path]) -> str:
-    parts = {"methods": _methods(plugins), "suites": _suites(), "datasets": _datasets()}
+    """One kind of thing, or all but the sections, whose code is slow to import."""
+    registry = Registry(plugins)
+    parts = {kind.plural: _plugins(registry, name) for name, kind in KINDS.items()}
+    parts |= {"suites": _suites(), "datasets": _datasets()}
     if what and what not in parts:
         raise unknown("list", what, parts)
     return "\n\n".join(
         "\n".join([kind.capitalize(), *(_item(name, lines) for name, *lines in items)])
         for kind, items in parts.items()
-        if what in (None, kind)
+        if kind == what or (not what and kind != "sections")
     )
 
 
@@ -30,17 +33,17 @@ def _item(name: str, lines: list[str]) -> str:
     return f"  {name:<19} {text.lstrip()}"
 
 
-def _methods(plugins: list[Path]) -> Iterator[list[str]]:
-    for entry in Registry(plugins):
+def _plugins(registry: Registry, kind: str) -> Iterator[list[str]]:
+    for entry in registry.entries(kind):
         try:
-            method = entry.load()
-            types = method.parameter_types()
+            cls = entry.load()
+            types = cls.parameter_types()
         except Exception as error:
             yield [entry.name, f"BROKEN: {one_line(error)}"]
             continue
-        summary = (method.__doc__ or "").strip().partition("\n")[0]
+        summary = (cls.__doc__ or "").strip().partition("\n")[0]
         parameters = [
-            f"  {key}={getattr(method, key)} ({_spell(hint)})" for key, hint in types.items()
+            f"  {key}={getattr(cls, key)} ({_spell(hint)})" for key, hint in types.items()
         ]
         yield [entry.name, summary, *parameters, f"  from {entry.source}"]
 

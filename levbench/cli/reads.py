@@ -20,5 +20,5 @@ def naming_long_reads(path: Path, names: Sequence[str], reads: Sequences) -> Ite
         raise UserError(
             f"{path}: read {names[long[0]]} has {reads.lengths[long[0]]} nt and this model takes "
             f"at most {error.width}: remove the reads longer than that ({len(long):,} of "
-            f"{len(reads):,}), or use a method that takes any length, such as levsketch"
+            f"{len(reads):,}), or use a method that takes any length"
         ) from None

@@ -1,73 +1,68 @@
 """What a report is made of. Every string here is plain text, which each format escapes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
-
-from levbench.report.results import Row
 
 
 @dataclass
 class Table:
+    """A table, which every format of the report shows.
+
+    Attributes:
+        title: Its heading.
+        header: The name of each column.
+        rows: A list of cells for each row. A cell that is not text is shown as `str` gives it.
+        caption: What a reader needs in order to understand it.
+        labels: How many of the first columns hold words. The rest hold figures, and align right.
+    """
+
     title: str
-    header: list[str]
-    rows: list[list[str]]
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
     caption: str = ""
-    labels: int = 1  # leading columns of words: the rest are figures
+    labels: int = 1
+
+    def __post_init__(self) -> None:
+        self.header = list(map(str, self.header))
+        self.rows = [list(map(str, row)) for row in self.rows]
+        if any(len(row) != len(self.header) for row in self.rows):
+            raise ValueError(f"each row of {self.title!r} needs one cell for each column")
 
     @property
     def align(self) -> list[str]:
+        """Whether each column aligns "left" or "right"."""
         return ["left" if i < self.labels else "right" for i in range(len(self.header))]
 
 
 @dataclass
 class Figure:
+    """A plot, which the HTML report shows.
+
+    Attributes:
+        title: Its heading.
+        draw: A function that draws on the empty matplotlib figure that it is given.
+        caption: What a reader needs in order to understand it.
+        height: In inches, at a width of 10.
+    """
+
     title: str
-    draw: Callable[[Any], None]  # takes a matplotlib figure
-    caption: str
+    draw: Callable[[Any], None]
+    caption: str = ""
     height: float = 4.2
 
 
 @dataclass
 class Note:
+    """A paragraph of text.
+
+    Attributes:
+        text: What it says.
+        warning: Whether it stands out.
+    """
+
     text: str
     warning: bool = False
 
 
 Block = Table | Figure | Note
-
-
-def figure_of(row: Row, metric: str, digits: int = 2) -> str:
-    """Mean ± sd over seeds, or why there is none."""
-    if row.failed:
-        return "failed"
-    if not row.has(metric):
-        return "-" if row.outcomes else "not run"
-    values = row.values(metric)
-    spread = f" ± {values.std(ddof=1):.{digits}f}" if len(values) > 1 else ""
-    return f"{values.mean():.{digits}f}{spread}"
-
-
-def whole(row: Row, metric: str) -> str:
-    return f"{row.mean(metric):,.0f}" if row.has(metric) else "-"
-
-
-def amount(value: float) -> str:
-    """Three significant digits, which is all that a timing is good for."""
-    if np.isnan(value):
-        return "-"
-    rounded = float(f"{value:.3g}")
-    if rounded >= 1e6:
-        return f"{rounded / 1e6:g}M"
-    return f"{rounded:,.0f}" if rounded >= 100 else f"{value:.{1 if value >= 10 else 2}f}"
-
-
-def panels(figure: Any, count: int, columns: int, share: bool = True) -> list[Any]:
-    """Axes in rows of `columns`, with the same vertical scale if they `share`."""
-    columns = min(columns, count)
-    grid = list(figure.subplots(-(-count // columns), columns, sharey=share, squeeze=False).flat)
-    for spare in grid[count:]:
-        spare.remove()
-    return grid[:count]

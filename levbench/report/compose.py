@@ -1,21 +1,22 @@
 """A whole report as blocks: what was run on what, then the suite's sections."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
-from importlib import import_module
 
-from levbench.report import SECTIONS
 from levbench.report.blocks import Block, Note
+from levbench.report.parts import blocks_of_parts
 from levbench.report.results import Results
 
 
 @lru_cache(maxsize=1)
 def compose(results: Results) -> list[Block]:
-    blocks: list[Block] = [*_warnings(results), *_setting(results)]
-    for section in results.plan.sections:
-        module, function = SECTIONS[section].split(":")
-        blocks += getattr(import_module(f"levbench.report.{module}"), function)(results)
-    return blocks + _footnotes(results)
+    """Every block of the report, in order. All its formats are drawn from this one list."""
+    return [
+        *_warnings(results),
+        *_setting(results),
+        *blocks_of_parts(results),
+        *_footnotes(results),
+    ]
 
 
 def _warnings(results: Results) -> list[Note]:
@@ -27,12 +28,13 @@ def _warnings(results: Results) -> list[Note]:
             f"Partial results: {results.unfinished} of {len(plan.cells)} cells are unfinished. "
             "The same command finishes them."
         )
-    texts += [
-        f"{each.cell.method}, seed {each.cell.seed}, {each.failure.status}: {each.failure.reason}"
-        for each in results.outcomes
-        if each.failure
-    ]
-    return [Note(text, warning=True) for text in texts]
+    for each in results.outcomes:
+        if failure := each.failure:
+            where = f" The traceback is in {failure.traceback_file}" if failure.traceback else ""
+            reason = f"{failure.reason}.{where}" if where else failure.reason
+            texts.append(f"{each.cell.method}, seed {each.cell.seed}, {failure.status}: {reason}")
+    skips = (f"{o.cell.method} was skipped: {o.skip.reason}" for o in results.outcomes if o.skip)
+    return [Note(text, warning=True) for text in [*texts, *dict.fromkeys(skips)]]
 
 
 def _setting(results: Results) -> list[Note]:
@@ -65,20 +67,42 @@ def _seeds(results: Results) -> str:
 def _footnotes(results: Results) -> list[Block]:
     plan = results.plan
     notes = Counter(
-        (each.cell.method, each.records[0].notes)
-        for each in results.outcomes
-        if each.records[0].notes
+        (each.cell.method, each.first.notes) for each in results.outcomes if each.first.notes
     )
     seeds = {row.label: len(row.seeds) for row in results.rows}
     texts = [
         f"{method}{f' ({count} of {seeds[method]} seeds)' if seeds[method] > 1 else ''}: {note}"
         for (method, note), count in notes.items()
     ]
-    untimed = (each.records[0].fit for each in results.outcomes if "fit_s" not in each.metrics)
+    untimed = (each.first.fit for each in results.outcomes if "fit_s" not in each.metrics)
     if others := sorted({fit.hardware for fit in untimed if fit}):
         texts.append(
             f"Some fits were made on {' and '.join(others)} and show no time: --force refits them."
         )
+    texts += _tool_versions(results) + _timing_workers(results)
     if plan.left_out:
         texts.append(f"Left for --budget full: {'; '.join(plan.left_out)}.")
     return [Note(text) for text in [*texts, f"Made by: {plan.command}"]]
+
+
+def _tool_versions(results: Results) -> list[str]:
+    versions = [
+        f"{each.cell.method} {each.first.versions[each.cell.name]}"
+        for each in results.outcomes
+        if each.cell.kind == "tool" and each.cell.name in each.first.versions
+    ]
+    tuned = " The settings beside a tool's name were chosen on validation reads."
+    any_tuned = any(row.chosen for row in results.rows)
+    return [f"Tool versions: {'; '.join(versions)}.{tuned * any_tuned}"] if versions else []
+
+
+def _timing_workers(results: Results) -> list[str]:
+    """Which Dask workers took the timings, with their rows if there were several."""
+    rows: dict[str, dict[str, None]] = defaultdict(dict)
+    for each in results.outcomes:
+        for record in each.records.values():
+            if record.timed and record.worker:
+                rows[f"{record.worker} ({record.hardware})"][each.cell.method] = None
+    if len(rows) > 1:
+        return [f"Timed on the Dask worker {w}: {', '.join(labels)}." for w, labels in rows.items()]
+    return [f"Timed on the Dask worker {worker}." for worker in rows]

@@ -1,5 +1,6 @@
 """A report as one self-contained HTML page."""
 
+import sys
 import warnings
 from base64 import b64encode
 from importlib.resources import files
@@ -10,7 +11,8 @@ import matplotlib.figure
 from jinja2 import Template
 from matplotlib.rcsetup import cycler
 
-from levbench.report.blocks import Figure
+from levbench.errors import one_line, whole_traceback
+from levbench.report.blocks import Block, Figure, Note
 from levbench.report.compose import compose
 from levbench.report.results import Results
 
@@ -30,9 +32,9 @@ _STYLE = {
 
 def page(results: Results) -> str:
     template = (files("levbench.report") / "page.jinja").read_text("utf-8")
-    blocks = [(type(block).__name__, block) for block in compose(results)]
+    blocks = [_drawn(each) if isinstance(each, Figure) else (each, "") for each in compose(results)]
     return Template(template, autoescape=True).render(
-        plan=results.plan, blocks=blocks, image=_image
+        plan=results.plan, blocks=[(type(block).__name__, block, image) for block, image in blocks]
     )
 
 
@@ -50,5 +52,10 @@ def picture(figure: Figure, kind: str = "svg") -> bytes:
     return content.getvalue()
 
 
-def _image(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + b64encode(picture(figure)).decode()
+def _drawn(figure: Figure) -> tuple[Block, str]:
+    """The figure with the address of its image, or a note in its place if it cannot be drawn."""
+    try:
+        return figure, "data:image/svg+xml;base64," + b64encode(picture(figure)).decode()
+    except Exception as error:
+        print(whole_traceback(error), end="", file=sys.stderr)
+        return Note(f"The figure {figure.title} failed: {one_line(error)}", warning=True), ""

@@ -1,114 +1,207 @@
-"""A plan with its records, gathered into one row for each method."""
+"""A plan with its records, gathered into one row for each method or tool."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from levbench.records import Cell, Damaged, Folder, Plan, Record
+from levbench.errors import Damaged
+from levbench.records import Cell, Folder, Plan, Record
+from levbench.registry import Registry
 
-_LEADING = ["method", "dataset", "seed", "status"]
-_ERRORS = ["ae_g", "ae_h", "ae_g_cal", "ae_h_cal", "fit_s", "embed_per_s"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from levbench.contracts.task import Task
+
+_CELL_COLUMNS = ["method", "dataset", "seed", "status"]
+_USUAL_METRICS = ["ae_g", "ae_h", "ae_g_cal", "ae_h_cal", "fit_s", "embed_per_s"]
 
 
 @dataclass
 class Outcome:
-    """One cell that has ended, well or badly."""
+    """One cell with the records that it has so far, by task, and all their metrics."""
 
     cell: Cell
-    records: list[Record]
+    records: dict[str, Record]
     metrics: dict[str, float]
 
     @property
     def failure(self) -> Record | None:
-        return next((record for record in self.records if record.status != "ok"), None)
+        """The record at which it failed, if it did."""
+        return next((record for record in self.records.values() if record.failed), None)
+
+    @property
+    def skip(self) -> Record | None:
+        """The first record that was skipped, if any was."""
+        return next((each for each in self.records.values() if each.status == "skipped"), None)
+
+    @property
+    def first(self) -> Record:
+        """The record of its first task, which has the fit's time and notes."""
+        return next(iter(self.records.values()))
 
 
 @dataclass
 class Row:
-    """One method over its seeds. If any of them failed it has no figures, so no mean hides that."""
+    """One method over its seeds, or one tool.
+
+    If any seed failed, the row has no figures, so that no mean hides the failure.
+
+    Attributes:
+        label: The selector as the user wrote it.
+        cell: Its first cell, which has its `name` and `params`.
+        outcomes: One for each seed that has ended.
+    """
 
     label: str
     cell: Cell
     outcomes: list[Outcome]
 
     @property
+    def is_method(self) -> bool:
+        """False for a tool."""
+        return self.cell.kind == "method"
+
+    @property
     def failed(self) -> int:
+        """How many of its seeds failed."""
         return sum(outcome.failure is not None for outcome in self.outcomes)
 
     @property
+    def skipped(self) -> bool:
+        """Whether a task was skipped, as for a tool that is not installed."""
+        return any(outcome.skip for outcome in self.outcomes)
+
+    @property
     def seeds(self) -> list[int]:
+        """The seeds that have ended."""
         return [outcome.cell.seed for outcome in self.outcomes]
 
+    @property
+    def indexes(self) -> list[str]:
+        """The indexes that its tasks used."""
+        return sorted({record.index for record in self._sound_records() if record.index})
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The parameters that a tool set for itself on validation reads."""
+        return {k: v for record in self._sound_records()[::-1] for k, v in record.chosen.items()}
+
     def values(self, metric: str) -> np.ndarray:
+        """The metric for each seed that has it."""
         sound = [] if self.failed else self.outcomes
         return np.array([each.metrics[metric] for each in sound if metric in each.metrics])
 
     def has(self, metric: str) -> bool:
+        """Whether the row has a figure for this metric."""
         return len(self.values(metric)) > 0
 
     def mean(self, metric: str) -> float:
+        """The metric's mean over the seeds, or NaN if the row has no figure for it."""
         return float(self.values(metric).mean()) if self.has(metric) else np.nan
 
     def arrays(self, name: str) -> list[np.ndarray]:
-        """One for each seed."""
-        records = [] if self.failed else [r for each in self.outcomes for r in each.records]
-        return [record.array(name) for record in records if name in record.arrays]
+        """The array of this name, for each seed that has it."""
+        holders = (
+            next((record for record in each.records.values() if name in record.arrays), None)
+            for each in ([] if self.failed else self.outcomes)
+        )
+        return [record.array(name) for record in holders if record]
+
+    def _sound_records(self) -> list[Record]:
+        return [] if self.failed else [r for each in self.outcomes for r in each.records.values()]
 
 
 class Results:
-    def __init__(self, plan: Plan, records: dict[str, Record]) -> None:
-        self.plan = plan
-        self.outcomes = [
-            self._outcome(cell, found)
-            for cell in plan.cells
-            if (found := [records[key] for key in (cell.record, cell.timing) if key in records])
-        ]
-        first = {cell.method: cell for cell in reversed(plan.cells)}
-        self.rows = [
-            Row(label, first[label], [each for each in self.outcomes if each.cell.method == label])
-            for label in dict.fromkeys(cell.method for cell in plan.cells)
-        ]
-        self.unfinished = sum(
-            any(key and key not in records for key in (cell.record, cell.timing))
-            and (cell.record not in records or records[cell.record].status == "ok")
-            for cell in plan.cells
-        )
+    """What a report is drawn from.
+
+    Attributes:
+        plan: What was run, and on what data.
+        rows: A `Row` for each method and tool, in the order that they were given.
+        outcomes: One for each cell that has ended.
+        registry: Where the plugins that lay out the report are found.
+        tasks: Those of them that were handed over as objects, by name.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        records: dict[str, Record],
+        registry: Registry | None = None,
+        tasks: dict[str, Task] | None = None,
+    ) -> None:
+        self.plan, self._records = plan, records
+        self.registry, self.tasks = registry or Registry(), tasks or {}
+        self.outcomes = [each for each in map(self._outcome, plan.cells) if each.records]
+        rows: dict[str, Row] = {}
+        for cell in plan.cells:
+            rows.setdefault(cell.method, Row(cell.method, cell, []))
+        for outcome in self.outcomes:
+            rows[outcome.cell.method].outcomes.append(outcome)
+        self.rows = list(rows.values())
 
     @classmethod
-    def load(cls, path: Path) -> "Results":
-        folder, records = Folder(path), {}
+    def load(cls, path: str | Path, plugins: Iterable[str | Path] = ()) -> Results:
+        """Open a results folder. `plugins` are the files that define its tasks, if any do."""
+        folder, records = Folder(Path(path)), {}
         plan = folder.plan()
-        for key in filter(None, {key for c in plan.cells for key in (c.record, c.timing)}):
+        for key in {key for cell in plan.cells for key in cell.records.values()}:
             try:
                 if record := folder.load(key):
                     records[key] = record
             except Damaged:
                 reason = f"{key}.json is damaged: `levbench run` computes it again"
                 records[key] = Record.model_construct(key=key, status="failed", reason=reason)
-        return cls(plan, records)
+        return cls(plan, records, Registry(plugins))
 
-    def _outcome(self, cell: Cell, records: list[Record]) -> Outcome:
-        metrics = {name: value for record in records for name, value in record.metrics.items()}
+    def of_task(self, task: str) -> Results:
+        """Only the rows of one task. Where two tasks name a metric alike, this one's is meant."""
+        cells = [
+            cell.model_copy(update={"records": {task: cell.records[task]} | cell.records})
+            for cell in self.plan.cells
+            if task in cell.records
+        ]
+        plan = self.plan.model_copy(update={"cells": cells})
+        return Results(plan, self._records, self.registry, self.tasks)
+
+    def _outcome(self, cell: Cell) -> Outcome:
+        records = {task: self._records[k] for task, k in cell.records.items() if k in self._records}
+        metrics: dict[str, float] = {}
+        for task, record in records.items():
+            for name, value in record.metrics.items():
+                is_taken = metrics.get(name, value) != value or name in (*_CELL_COLUMNS, "reason")
+                metrics[f"{task}.{name}" if is_taken else name] = value
         # A fit from the cache may have been timed on other hardware.
-        if (fit := records[0].fit) and fit.hardware in self.plan.hardware:
+        fit = next((record.fit for record in records.values()), None)
+        if fit and fit.hardware in self.plan.hardware:
             metrics["fit_s"] = fit.seconds
         return Outcome(cell, records, metrics)
 
+    @cached_property
+    def unfinished(self) -> int:
+        """How many cells have yet to run some task."""
+        ended = [o for o in self.outcomes if o.failure or len(o.records) == len(o.cell.records)]
+        return len(self.plan.cells) - len(ended)
+
     @property
     def succeeded(self) -> bool:
+        """Whether every cell has ended, and none has failed."""
         return not self.unfinished and not any(outcome.failure for outcome in self.outcomes)
 
     @cached_property
     def seed_counts(self) -> list[int]:
         """The numbers of seeds that the methods' figures rest on."""
-        return sorted({len(row.seeds) for row in self.rows if row.cell.record and row.seeds})
+        return sorted({len(row.seeds) for row in self.rows if row.is_method and row.seeds})
 
     @property
     def uneven_seeds(self) -> bool:
+        """Whether some methods have more seeds than others."""
         return len(self.seed_counts) > 1
 
     @cached_property
@@ -118,31 +211,36 @@ class Results:
         return {"fit_s": "fit s"} | ({"embed_per_s": "reads/s"} if embedded else {})
 
     def name(self, row: Row, label: str = "") -> str:
-        """A row's label in a table, with its number of seeds unless all rows have the same."""
-        counted = self.uneven_seeds and row.cell.record and row.seeds
-        return (label or row.label) + (f" (n={len(row.seeds)})" if counted else "")
+        """A row's label for a table, with a tool's settings or an uneven number of seeds."""
+        settings = (
+            f", {key} {value:g}" if isinstance(value, float) else f", {key} {value}"
+            for key, value in row.chosen.items()
+        )
+        counted = self.uneven_seeds and row.is_method and row.seeds
+        return "".join([label or row.label, *settings, f" (n={len(row.seeds)})" if counted else ""])
 
     @cached_property
     def distance(self) -> np.ndarray:
+        """The exact distance of each test pair."""
         return self.plan.array("distance")
 
     @cached_property
     def homologous(self) -> np.ndarray:
+        """Whether each test pair comes from one cluster."""
         return self.plan.array("homologous").astype(bool)
 
     def table(self) -> pd.DataFrame:
-        """One row for each cell that has ended."""
+        """One row for each cell that has ended, as in `results.csv`."""
+        import pandas as pd  # which listing the plugins should not wait for
+
         data = self.plan.data
         oracle = {f"oracle_{name}": value for name, value in data.oracle.items()}
-        rows: list[dict[str, Any]] = []
+        lines: list[dict[str, Any]] = []
         for each in self.outcomes:
-            status, reason = (
-                (each.failure.status, each.failure.reason) if each.failure else ("ok", "")
-            )
-            leading = dict(
-                zip(_LEADING, (each.cell.method, data.name, each.cell.seed, status), strict=True)
-            )
-            rows.append(leading | each.metrics | oracle | {"reason": reason})
-        others = [name for each in self.outcomes for name in each.metrics]
-        columns = list(dict.fromkeys([*_LEADING, *_ERRORS, *others, *oracle, "reason"]))
-        return pd.DataFrame(rows, columns=columns)
+            telling = each.failure or each.skip or each.first
+            cell = {"method": each.cell.method, "dataset": data.name, "seed": each.cell.seed}
+            ending = {"status": telling.status, "reason": telling.reason}
+            lines.append(cell | ending | each.metrics | oracle)
+        metrics = [name for each in self.outcomes for name in each.metrics]
+        columns = dict.fromkeys([*_CELL_COLUMNS, *_USUAL_METRICS, *metrics, *oracle, "reason"])
+        return pd.DataFrame(lines, columns=list(columns))

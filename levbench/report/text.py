@@ -34,7 +34,7 @@ def terminal(results: Results) -> str:
     def show(table: Table) -> str:
         body = _tabulate(table, _printable, "simple")
         if (excess := max(map(len, body.splitlines())) - _COLUMNS) > 0:
-            first = max(len(row[0]) for row in table.rows)
+            first = max(len(row[0]) for row in (table.header, *table.rows))
             body = _tabulate(table, _printable, "simple", max(first - excess, 12))
         return "\n\n".join(filter(None, (wrap(table.title), body, wrap(table.caption))))
 
@@ -107,7 +107,7 @@ def _tabulate(
         list(map(escape, table.header)),
         style,
         disable_numparse=True,
-        colalign=table.align,
+        colalign=table.align if table.rows else None,
         maxcolwidths=[wrap] + [None] * (len(table.header) - 1) if wrap else None,
     )
 

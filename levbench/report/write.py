@@ -5,6 +5,7 @@ from pathlib import Path
 from levbench.io.files import write_atomically
 from levbench.report import text
 from levbench.report.page import page
+from levbench.report.parts import missing_parts
 from levbench.report.results import Results
 
 _FILES = {
@@ -16,5 +17,8 @@ _FILES = {
 
 
 def write_reports(results: Results, folder: Path) -> None:
+    """Write each format. A report that a missing plugin laid out is better than one without it."""
     for name, render in _FILES.items():
+        if missing_parts(results) and (folder / name).exists():
+            continue
         write_atomically(folder / name, render(results).encode(errors="replace"))

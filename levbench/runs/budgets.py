@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Budget(NamedTuple):
+    """How many sequences each learned cell trains on, and how many seeds each method gets."""
+
     sequences: int
     seeds: int = 1
     subset: int | None = None  # score only this many pairs or reads

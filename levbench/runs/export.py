@@ -4,37 +4,58 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from levbench.data.dataset import Dataset
 from levbench.data.load import load_dataset
-from levbench.errors import UserError
-from levbench.io.files import replacing
-from levbench.model import relabel
+from levbench.errors import unknown
+from levbench.io.files import write_atomically
+from levbench.model import read_model
+from levbench.records import Result
 from levbench.registry import Registry
 from levbench.runs.budgets import BUDGETS
-from levbench.runs.fitting import model_path
+from levbench.runs.fitting import FitConditions, model_path
+from levbench.runs.job import Job
+from levbench.runs.lineup import required
 from levbench.runs.local import Local
-from levbench.runs.options import Options
-from levbench.runs.plan import job_for, terms_of
+from levbench.runs.machine import probe
+from levbench.runs.plan import fit_job
 from levbench.runs.progress import Progress
-from levbench.runs.rows import resolve
-from levbench.runs.worker import task_digest
-from levbench.selector import Selector
+from levbench.runs.suite import defaults
 
 
-def fit_model(options: Options, seed: int, out: Path) -> str | None:
-    """Save the model, or say why it could not be fitted."""
-    row = resolve(Registry(options.plugin), Selector.parse(options.method[0]))
-    if row.broken:
-        raise UserError(row.broken)
-    with closing(Local(options.device, 1)) as local:
-        dataset = load_dataset(options.data or "fountain-sim", options.references)
-        terms = terms_of(dataset, BUDGETS[options.budget], local.machines[0], seed)
-        job = job_for(row, terms, "save", None, task_digest("save"))
+def fit_model(
+    selector: str,
+    out: Path,
+    *,
+    data: str | None,
+    references: Path | None,
+    budget: str,
+    seed: int,
+    device: str,
+    plugins: list[Path],
+) -> Result:
+    """Save the model if it can be fitted. The result says why if it cannot."""
+    if budget not in BUDGETS:
+        raise unknown("budget", budget, BUDGETS)
+    method = required(Registry(plugins), "method", selector)
+    machine = probe(device, set(method.code.libraries), uses_torch=method.code.uses_torch)
+    if machine.warning:
+        print(machine.warning, file=sys.stderr)
+    dataset = load_dataset(data or defaults()["data"], references)
+    sequences, _, subset = BUDGETS[budget]
+    conditions = FitConditions(dataset.digest, seed, sequences, subset, machine.device)
+    job = fit_job(method, conditions, machine)
+    with closing(Local(machine, jobs=1)) as local, Progress("Fitted", [job], slots=1) as progress:
         local.share(dataset)
-        with Progress("Fitted", [job], 1) as progress:
-            [(_, result)] = local.run([job], progress.advance, alone=True)
-    if result["status"] != "ok":
-        return result["reason"]
-    with replacing(out) as file:
-        file.write(relabel(model_path(job.fit_key).read_bytes(), row.name, dataset.name))
-    print(f"Saved {row.label}, fitted on {dataset.name}, to {out}", file=sys.stderr)
-    return None
+        [(_, result)] = local.run([job], progress.advance, alone=True)
+    if result.status == "ok":
+        write_atomically(out, _relabelled(job, dataset))
+        print(f"Saved {method.label}, fitted on {dataset.name}, to {out}", file=sys.stderr)
+    return result
+
+
+def _relabelled(job: Job, dataset: Dataset) -> bytes:
+    """The cached model, under the names that this user knows its method and data by."""
+    saved = read_model(model_path(job.fit_key).read_bytes())
+    saved.header["method"] = job.subject.name
+    saved.header["about"]["dataset"] = dataset.name
+    return saved.dumps()

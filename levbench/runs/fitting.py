@@ -1,56 +1,49 @@
 """Fitting a method, or finding that very fit in the cache."""
 
-import json
 import random
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from hashlib import sha256
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from time import perf_counter
-from typing import Any
 
 import numpy as np
 
 from levbench.calibration import calibrate
 from levbench.contracts.method import Method, Training
-from levbench.contracts.plugin import create, implementation
 from levbench.data.dataset import Dataset
 from levbench.errors import UserError
 from levbench.io.files import cache_dir, write_atomically
-from levbench.model import Model, compare, embed_pairs, restore
-from levbench.runs.sources import source_of
+from levbench.keys import PROTOCOL_VERSION, key_of
+from levbench.keys.code import Code, versions_of
+from levbench.keys.opened import OpenedFiles, still_hold
+from levbench.model import Model, compare, embed_pairs, read_model, restore
+from levbench.runs.choice import Choice, in_memory
+from levbench.runs.clock import working_seconds
 
 
 @dataclass(frozen=True)
-class Terms:
+class FitConditions:
     """What decides a fit, apart from the method."""
 
     data: str  # the data set's digest
     seed: int
-    sequences: int
-    subset: int | None
-    device: str
-    torch: str
+    sequences: int  # the training budget
+    subset: int | None = None  # calibrate on only this many validation pairs
+    device: str = "cpu"
+    debug: bool = False  # its times may include a pause at a breakpoint, so it is kept apart
 
 
-def key_of(*parts: Any) -> str:
-    return sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
-
-
-def identity(method: Method) -> str:
-    """A key for the method's code and parameters. Presets that come to the same thing share it."""
-    cls = implementation(type(method))
-    code = source_of(cls.__module__).digest, source_of(__name__).digest
-    return key_of(cls.__qualname__, getattr(cls, "name", ""), method.parameter_values(), code)
-
-
-def fit_key(method_identity: str, terms: Terms) -> str:
-    return key_of(method_identity, asdict(terms) | {"device": terms.device.partition(":")[0]})
+def fit_key(code: Code, conditions: FitConditions, versions: dict[str, str]) -> str:
+    """The key of a fit in the cache. Which of several GPUs it ran on makes no difference."""
+    device_kind = conditions.device.partition(":")[0]
+    return key_of(
+        PROTOCOL_VERSION, code.key(versions), asdict(conditions) | {"device": device_kind}
+    )
 
 
 def model_path(key: str) -> Path:
+    """Where the cache keeps the fit with this key."""
     return cache_dir() / "models" / f"{key}.safetensors"
 
 
@@ -64,38 +57,46 @@ def seed_everything(seed: int) -> None:
 
 @dataclass(frozen=True)
 class Fitter:
-    dataset: Dataset
-    terms: Terms
-    hardware: str
-    progress: Callable[[float], None] = lambda share: None
-    force: bool = False
-    must_save: bool = False
+    """Fits methods to one data set under one set of conditions."""
 
-    def __call__(self, blank: Method) -> Model:
+    dataset: Dataset
+    conditions: FitConditions
+    hardware: str = ""
+    progress: Callable[[float], None] = lambda share: None
+    refit: bool = False  # even what is in the cache
+    must_save: bool = False  # a model that cannot be cached is then an error
+    opened: OpenedFiles = field(default_factory=OpenedFiles)
+
+    def fitted(self, choice: Choice) -> Model:
         """The cached fit if there is one. A new one is cached if it survives saving."""
-        path = model_path(fit_key(identity(blank), self.terms))
-        if path.exists() and not self.force:
-            with suppress(UserError):  # damaged, or its state was not the whole fit
-                return restore(_new(blank), path.read_bytes(), self.terms.device)
-        model = self.fit(blank)
+        versions = versions_of(choice.code.libraries)
+        path = model_path(fit_key(choice.code, self.conditions, versions))
+        if not self.refit and (model := self._cached(choice, path)):
+            return model
+        with self.opened.watching():
+            model = self.fit(choice.create)
+        model.about["versions"] = versions
+        model.about["files"] = self.opened.digests({"method": choice.code})
         try:
-            write_atomically(path, self.saved(model, blank))
+            write_atomically(path, self.saved(model, choice.create))
         except Exception:  # a full disk, or a state that cannot be saved, costs a run only time
             if self.must_save:
                 raise
         return model
 
-    def fit(self, blank: Method) -> Model:
+    def fit(self, new_method: Callable[[], Method]) -> Model:
         """Fit a new instance, made after seeding in case its `__init__` draws random numbers."""
-        data, terms, nested = self.dataset, self.terms, []
-        pairs = data.validation_pairs.head(terms.subset)
+        data, conditions = self.dataset, self.conditions
+        pairs = data.validation_pairs.head(conditions.subset)
+        seconds_saved = 0.0
 
         def fit_other(other: Method) -> Method:
             # Its fit counts at its recorded time, whether or not it came from the cache.
-            asked = perf_counter()
-            model = self(other)
-            nested.append(model.about["fit_s"] - (perf_counter() - asked))
-            seed_everything(terms.seed)
+            nonlocal seconds_saved
+            asked = working_seconds()
+            model = self.fitted(in_memory("method", other))
+            seconds_saved += model.about["fit_s"] - (working_seconds() - asked)
+            seed_everything(conditions.seed)
             return model.method
 
         training = Training(
@@ -103,31 +104,42 @@ class Fitter:
             validation=data.validation,
             validation_pairs=pairs,
             width=data.width,
-            seed=terms.seed,
-            budget=terms.sequences,
-            device=terms.device,
+            seed=conditions.seed,
+            budget=conditions.sequences,
+            device=conditions.device,
             progress=self.progress,
             fit=fit_other,
         )
-        seed_everything(terms.seed)
-        method = _new(blank)
-        vars(method)["device"] = terms.device
-        start = perf_counter()
+        seed_everything(conditions.seed)
+        method = new_method()
+        vars(method)["device"] = conditions.device
+        start = working_seconds()
         method.fit(training)
-        seconds = perf_counter() - start + sum(nested)
+        seconds = working_seconds() - start + seconds_saved
+
         distance = compare(method, *embed_pairs(method, data.validation, pairs))
-        about = {"fit_s": seconds, "hardware": self.hardware, "dataset": data.name} | asdict(terms)
-        about["notes"] = str(method.notes() or "")
-        about["length"] = int(np.median(data.validation.sequences.lengths))
+        about = asdict(conditions) | {
+            "fit_s": seconds,
+            "hardware": self.hardware,
+            "dataset": data.name,
+            "notes": str(method.notes() or ""),
+            "length": int(np.median(data.validation.sequences.lengths)),
+        }
         return Model(method, calibrate(distance, pairs.distance), about)
 
-    def saved(self, model: Model, blank: Method) -> bytes:
+    def saved(self, model: Model, new_method: Callable[[], Method]) -> bytes:
         """The model's file, once a new instance is seen to load from it."""
         content = model.dumps()
-        seed_everything(self.terms.seed + 1)  # or what `__init__` draws would pass for saved
-        restore(_new(blank), content, self.terms.device)
+        seed_everything(self.conditions.seed + 1)  # or what `__init__` draws would pass for saved
+        restore(new_method(), read_model(content), self.conditions.device)
         return content
 
-
-def _new(method: Method) -> Method:
-    return create(type(method), method.parameter_values())
+    def _cached(self, choice: Choice, path: Path) -> Model | None:
+        # A model may be missing or damaged, or its state may not have been the whole fit.
+        with suppress(OSError, UserError):
+            saved = read_model(path.read_bytes())
+            files = saved.header["about"]["files"]
+            if still_hold(files, {"method": choice.code}):
+                self.opened.inherit(files)
+                return restore(choice.create(), saved, self.conditions.device)
+        return None

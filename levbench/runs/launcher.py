@@ -1,19 +1,22 @@
 """Handing a job to a worker process, and stopping it when it must stop."""
 
-import json
 import os
-import select
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from multiprocessing.connection import Connection, Pipe
 from time import monotonic
-from typing import Any
+from typing import NamedTuple
 
-from levbench.registry import Entry
-from levbench.runs.fitting import Terms
+from platformdirs import user_cache_path
+
+from levbench.io.files import cache_dir, can_write
+from levbench.records import Result
+from levbench.runs.choice import InMemory
+from levbench.runs.job import Job
+from levbench.runs.worker import cause_of_death
 
 THREADS = 1  # for every cell, so that its result does not depend on --jobs
 
@@ -23,96 +26,87 @@ ENVIRONMENT = {f"{limit}_THREADS": str(THREADS) for limit in _THREAD_LIMITS} | {
     # glibc would hand each step's large arrays back to the system, and fault them in again.
     "MALLOC_MMAP_THRESHOLD_": str(2**30),
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
-    "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
 }
+_SECONDS_BETWEEN_CHECKS = 0.1
 
 
-@dataclass(frozen=True)
-class Job:
-    """One task on one cell: all that a worker needs to know."""
-
-    key: str
-    label: str
-    name: str
-    task: str
-    task_digest: str
-    terms: Terms
-    entry: Entry | None = None  # None for a rival, which has no method
-    params: dict[str, Any] = field(default_factory=dict)
-    fit_key: str = ""
-    preload: tuple[str, ...] = ()
-    plugin_files: tuple[str, ...] = ()
-    data_file: str = ""
-    force: bool = False
-    timeout: float | None = None
+class _Worker(NamedTuple):
+    process: subprocess.Popen[bytes]
+    connection: Connection
+    environment: dict[str, str]
 
 
 class Launcher:
     """Owns at most one worker process, and starts another after any that had to be killed."""
 
     def __init__(self) -> None:
-        self._worker: subprocess.Popen[bytes] | None = None
-        self._loaded: set[str] = set()
+        self._worker: _Worker | None = None
+        self._libraries: set[str] = set()  # that the worker has imported for its jobs
 
     def run(
         self, job: Job, progress: Callable[[float], None], cancelled: Callable[[], bool]
-    ) -> dict[str, Any]:
+    ) -> Result:
         """The job's result, or else how it ended."""
         start = monotonic()
-        result: dict[str, Any] = {}
-        for message in self._messages(job):
-            if "progress" in message:
-                progress(message["progress"])
-            result = message.get("result", result)
-            if "exit" in message:
-                result = result or {"status": "failed", "reason": _death(message["exit"])}
-                break
-            if cancelled() or (job.timeout and not result and monotonic() - start > job.timeout):
-                self.close()
-                result = {"status": "timeout", "reason": f"stopped after {job.timeout or 0:g} s"}
-                break
-        return result | {"seconds": monotonic() - start, "threads": THREADS}
+        result = self._wait(job, progress, cancelled)
+        return result.model_copy(update={"seconds": monotonic() - start, "threads": THREADS})
 
     def close(self) -> None:
+        """Kill the worker, with all that it started."""
         worker, self._worker = self._worker, None
         if worker:
-            with suppress(OSError), worker:
-                os.killpg(worker.pid, signal.SIGKILL)
+            with suppress(OSError):
+                os.killpg(worker.process.pid, signal.SIGKILL)
+            worker.process.wait()
 
-    def _messages(self, job: Job) -> Iterator[dict[str, Any]]:
-        """What the worker says, with an empty message whenever it has been silent for a moment."""
+    def _wait(
+        self, job: Job, progress: Callable[[float], None], cancelled: Callable[[], bool]
+    ) -> Result:
+        deadline = monotonic() + (job.timeout or float("inf"))
+        process, connection, _ = self._worker_for(job)
+        with suppress(EOFError, OSError):
+            connection.send(job)
+            while process.poll() is None:
+                if connection.poll(_SECONDS_BETWEEN_CHECKS):
+                    if isinstance(message := connection.recv(), Result):
+                        return message
+                    progress(message)
+                if cancelled() or monotonic() > deadline:
+                    self.close()
+                    return Result(status="timeout", reason=f"stopped after {job.timeout or 0:g} s")
+        self.close()
+        return Result(status="failed", reason=cause_of_death(process.wait()))
+
+    def _worker_for(self, job: Job) -> _Worker:
         # A job inherits the worker's libraries, and another job's would count as its memory.
-        if self._worker and (self._worker.poll() is not None or self._loaded - set(job.preload)):
-            self.close()
-        self._loaded = set(job.preload)
-        if not self._worker:
-            self._worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", "levbench.runs.worker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | ENVIRONMENT,
-                start_new_session=True,
-            )
-        worker, unread = self._worker, b""
-        assert worker.stdin and worker.stdout
-        with suppress(BrokenPipeError):
-            worker.stdin.write(json.dumps(asdict(job), default=str).encode() + b"\n")
-            worker.stdin.flush()
-        while True:
-            if not select.select([worker.stdout], [], [], 0.1)[0]:
-                yield {}
-            elif received := os.read(worker.stdout.fileno(), 2**20):
-                *lines, unread = (unread + received).split(b"\n")
-                for line in lines:
-                    with suppress(json.JSONDecodeError):
-                        yield json.loads(line)
-            else:
+        libraries, environment = set(job.subject.code.slow_libraries), _environment(job)
+        if worker := self._worker:
+            suits_job = self._libraries <= libraries and worker.environment == environment
+            if worker.process.poll() is not None or not suits_job:
                 self.close()
-                yield {"exit": worker.returncode}
+        self._libraries = libraries
+        self._worker = self._worker or _start(environment)
+        return self._worker
 
 
-def _death(code: int) -> str:
-    if code >= 0:
-        return f"its process exited with status {code}"
-    hint = ", perhaps for want of memory" if code == -signal.SIGKILL else ""
-    return f"its process was killed by signal {-code} ({signal.strsignal(-code)}){hint}"
+def _environment(job: Job) -> dict[str, str]:
+    environment = os.environ | ENVIRONMENT
+    if not can_write(user_cache_path()):  # a plugin's own `cache=True` would raise
+        environment.setdefault("NUMBA_CACHE_DIR", str(cache_dir() / "numba"))
+    if any(isinstance(choice.origin, InMemory) for choice in job.plugins.values()):
+        # An object may use any module that its script could import.
+        environment["PYTHONPATH"] = os.pathsep.join(entry or "." for entry in sys.path)
+    return environment
+
+
+def _start(environment: dict[str, str]) -> _Worker:
+    ours, theirs = Pipe()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "levbench.runs.worker", str(theirs.fileno())],
+            stdin=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            env=environment,
+            start_new_session=True,
+        )
+    return _Worker(process, ours, environment)

@@ -3,35 +3,59 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from levbench.contracts.plugin import Plugin
+from levbench.data.dataset import Dataset
 from levbench.errors import UserError, unknown
 from levbench.runs.budgets import BUDGETS
 
+Selection = str | Plugin | type[Plugin]  # a selector's text, or from Python an instance or a class
 
-@dataclass
+
+@dataclass(kw_only=True)
 class Options:
+    """`levbench.run` describes each of these."""
+
     suite: str | Path
     budget: str = "quick"
-    method: Sequence[str] = ()
+    method: Sequence[Selection] = ()
+    task: Sequence[Selection] = ()
+    tool: Sequence[Selection] = ()
+    index: Selection | None = None
     seeds: int | None = None
-    data: str | Path | None = None
+    one_seed: Sequence[str] = ()
+    data: str | Path | Dataset | None = None
     references: str | Path | None = None
+    plugin: Sequence[str | Path] = ()
+    out: str | Path | None = None
     jobs: int | None = None
     device: str = "auto"
     scheduler: str | None = None
     timeout: float | None = None
-    plugin: Sequence[str | Path] = ()
-    out: str | Path | None = None
     dry_run: bool = False
     force: bool = False
-    one_seed: Sequence[str] = ()
+    debug: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("method", "plugin", "one_seed"):
-            given = getattr(self, name)
-            setattr(self, name, [given] if isinstance(given, str | Path) else list(given or ()))
+        for name in ("method", "task", "tool", "one_seed", "plugin"):
+            setattr(self, name, _as_list(getattr(self, name)))
         if self.budget not in BUDGETS:
             raise unknown("budget", self.budget, BUDGETS)
         for name in ("seeds", "jobs", "timeout"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise UserError(f"--{name} is {value}: give a number above 0")
+        if self.debug and (self.scheduler or self.timeout):
+            raise UserError("--debug runs cells in this process: drop --scheduler and --timeout")
+        if not isinstance(self.data, str | Path | Dataset | None):
+            raise UserError(
+                f"data is a {type(self.data).__name__}: give a name, a path or a Dataset, "
+                "which levbench.data.split.make_dataset makes from clusters in memory"
+            )
+        if isinstance(self.data, Dataset) and self.references:
+            raise UserError("a Dataset has its references already: leave them out")
+
+
+def _as_list(given: Any) -> list[Any]:
+    is_one = isinstance(given, str | Path | Plugin | type) or callable(given)
+    return [given] if is_one else list(given or ())

@@ -1,27 +1,68 @@
-"""From the chosen rows to cells and jobs, without running anything."""
+"""From a line-up to cells and jobs, without running anything."""
 
 import re
-import shlex
-from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
+from dataclasses import dataclass
 
-from levbench import records
-from levbench.arrays import encode
+from levbench.contracts.task import Task
 from levbench.data.dataset import Dataset
+from levbench.keys import key_of
+from levbench.keys.code import Code, code_of_timed_harness
+from levbench.records import Cell, Plan, Result
+from levbench.runs import describe
 from levbench.runs.budgets import BUDGETS, Budget
-from levbench.runs.fitting import Terms, fit_key, key_of
-from levbench.runs.launcher import Job
+from levbench.runs.choice import Choice
+from levbench.runs.fitting import FitConditions, fit_key
+from levbench.runs.job import Job
+from levbench.runs.lineup import Entrant, Lineup
 from levbench.runs.machine import Machine
 from levbench.runs.options import Options
-from levbench.runs.rows import Row
 from levbench.runs.suite import Suite
-from levbench.runs.worker import task_digest
-from levbench.tasks import rivals
-from levbench.tasks.error import absolute_errors, oracle
+
+_LONGEST_STEM = 40  # characters of a method's name in the name of a record's file
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One task of a run, with the plugins and code that its records depend on."""
+
+    plugins: dict[str, Choice]  # the task, and the index if it uses one
+    code: list[Code]
+    timed: bool
+
+    @property
+    def task(self) -> Choice:
+        return self.plugins["task"]
+
+    @classmethod
+    def of(cls, task: Choice, index: Choice) -> "Stage":
+        instance: Task = task.create()
+        plugins = {"task": task} | ({"index": index} if instance.uses_index else {})
+        code = [choice.code for choice in plugins.values()]
+        if instance.timed:
+            code = [each.origin.code(each.create(), with_harness=True) for each in plugins.values()]
+            code.append(code_of_timed_harness())
+        return cls(plugins, code, instance.timed)
+
+
+@dataclass(frozen=True)
+class Work:
+    """A plan, and how each of its records is to be made."""
+
+    plan: Plan
+    stages: list[Stage]
+    jobs: dict[str, Job]  # by key
+    obstacles: dict[str, Result]  # for the keys that have no job
+
+
+def libraries_of(lineup: Lineup, stages: list[Stage]) -> set[str]:
+    """Every library whose version is in some key of this run."""
+    code = [each.choice.code for each in lineup.entrants if each.choice]
+    code += [each for stage in stages for each in stage.code]
+    return {library for each in code for library in each.libraries}
 
 
 def budget_of(suite: Suite, options: Options) -> Budget:
+    """The named budget, with what the suite and the options change in it."""
     budget = BUDGETS[options.budget]
     return budget._replace(
         sequences=suite.sequences.get(options.budget, budget.sequences),
@@ -29,137 +70,114 @@ def budget_of(suite: Suite, options: Options) -> Budget:
     )
 
 
-def terms_of(dataset: Dataset, budget: Budget, machine: Machine, seed: int = 0) -> Terms:
-    return Terms(
-        dataset.digest, seed, budget.sequences, budget.subset, machine.device, machine.torch
-    )
+def fit_job(method: Choice, conditions: FitConditions, machine: Machine) -> Job:
+    """The job that fits a method and measures nothing."""
+    key = fit_key(method.code, conditions, machine.versions)
+    versions = {library: machine.versions[library] for library in method.code.libraries}
+    plugins = {"method": method}
+    return Job(key=key, conditions=conditions, plugins=plugins, versions=versions, fit_key=key)
 
 
-def job_for(row: Row, terms: Terms, task: str, timed_on: list[str] | None, digest: str) -> Job:
-    """A timing belongs to the hardware that it is taken on, and its key says so."""
-    fit = fit_key(row.identity, terms)
-    stem = re.sub(r"[^A-Za-z0-9]+", "-", row.implementation or row.name).strip("-")[:40] or "method"
-    return Job(
-        key=f"{'timings' if timed_on else 'records'}/{stem}-{key_of(fit, task, digest, timed_on)}",
-        label=row.label,
-        name=row.name,
-        task=task,
-        task_digest=digest,
-        terms=terms,
-        entry=row.entry,
-        params=row.params,
-        fit_key=fit if row.entry else "",
-        preload=row.preload,
-        plugin_files=row.plugin_files,
-    )
+@dataclass(frozen=True)
+class Planner:
+    """All that is settled before a run starts."""
 
+    suite_name: str
+    suite: Suite
+    options: Options
+    lineup: Lineup
+    stages: list[Stage]
+    dataset: Dataset
+    machines: list[Machine]
 
-@dataclass
-class Work:
-    plan: records.Plan
-    fits: list[Job]  # may run side by side
-    timings: list[Job]  # run one at a time, afterwards
-    broken: dict[str, str]  # why a job cannot start, by key
+    def work(self) -> Work:
+        """Each method gets a cell for each seed, and each tool gets one."""
+        budget = budget_of(self.suite, self.options)
+        cells, jobs, obstacles = [], dict[str, Job](), {}
+        for entrant, seed in self._entrants_and_seeds(budget.seeds):
+            conditions, keys = self._conditions(entrant, seed, budget), {}
+            for stage in self.stages:
+                if entrant.kind == "tool" and stage.task.name not in entrant.tool_tasks:
+                    continue
+                keys[stage.task.name] = key = self._key(entrant, conditions, stage)
+                if entrant.obstacle:
+                    obstacles[key] = entrant.obstacle
+                else:
+                    jobs.setdefault(key, self._job(key, entrant, conditions, stage))
+            cells.append(_cell(entrant, seed, keys))
+        return Work(self._plan(cells, budget), self.stages, jobs, obstacles)
 
+    def _entrants_and_seeds(self, seeds: int) -> list[tuple[Entrant, int]]:
+        methods = [each for each in self.lineup.entrants if each.kind == "method"]
+        tools = [each for each in self.lineup.entrants if each.kind == "tool"]
+        cells = [(m, seed) for seed in range(seeds) for m in methods if not (seed and m.one_seed)]
+        return cells + [(tool, 0) for tool in tools]
 
-def make_plan(
-    name: str,
-    suite: Suite,
-    options: Options,
-    chosen: tuple[list[Row], list[str]],
-    dataset: Dataset,
-    machines: list[Machine],
-) -> Work:
-    (rows, left_out), budget = chosen, budget_of(suite, options)
-    hardware = sorted({machine.hardware for machine in machines})
-    digest_of = cache(task_digest)
-    jobs: dict[str, Job] = {}
-    broken: dict[str, str] = {}
-
-    def add(row: Row, seed: int, task: str, timed: bool) -> str:
-        terms = terms_of(dataset, budget, machines[0], seed)
-        job = job_for(row, terms, task, hardware if timed else None, digest_of(task))
-        job = replace(job, timeout=options.timeout, force=options.force and not timed)
-        if row.broken:
-            broken[job.key] = row.broken
-        return jobs.setdefault(job.key, job).key
-
-    cells = [
-        records.Cell(
-            method=row.label,
-            name=row.name,
-            implementation=row.implementation,
-            params=row.params,
-            seed=seed,
-            record=add(row, seed, suite.task, timed=False),
-            timing=add(row, seed, suite.timing, timed=True) if suite.timing != "none" else "",
+    def _conditions(self, entrant: Entrant, seed: int, budget: Budget) -> FitConditions:
+        uses_torch = entrant.choice and entrant.choice.code.uses_torch
+        gets_device = entrant.kind == "method" and (uses_torch or self.options.device != "auto")
+        device = self.machines[0].device if gets_device else "cpu"
+        return FitConditions(
+            self.dataset.digest, seed, budget.sequences, budget.subset, device, self.options.debug
         )
-        for seed in range(budget.seeds)
-        for row in rows
-        if not (seed and row.one_seed)
-    ]
-    for rival in rivals(suite.timing):
-        timing = add(Row(rival, rival, identity=rival), 0, suite.timing, timed=True)
-        cells.append(records.Cell(method=rival, name=rival, seed=0, timing=timing))
 
-    data, arrays = _describe(dataset, budget.subset)
-    plan = records.Plan(
-        suite=name,
-        title=suite.title or name,
-        sections=suite.sections,
-        command=_command(options, dataset),
-        budget=options.budget,
-        sequences=budget.sequences,
-        seeds=budget.seeds,
-        device=machines[0].device,
-        hardware=hardware,
-        data=data,
-        cells=cells,
-        left_out=left_out,
-        arrays=arrays,
+    def _key(self, entrant: Entrant, conditions: FitConditions, stage: Stage) -> str:
+        """A timing belongs to the hardware that it is taken on, and its key says so."""
+        versions, choice = self.machines[0].versions, entrant.choice
+        subject = fit_key(choice.code, conditions, versions) if choice else entrant.label
+        task = [code.key(versions) for code in stage.code]
+        hardware = self._hardware({conditions.device}) if stage.timed else None
+        key = key_of(subject, entrant.tool_version, conditions.seed, task, hardware)
+        name = choice.implementation if choice else entrant.name
+        stem = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:_LONGEST_STEM] or entrant.kind
+        return f"records/{stem}-{key}"
+
+    def _job(self, key: str, entrant: Entrant, conditions: FitConditions, stage: Stage) -> Job:
+        assert entrant.choice
+        versions, code = self.machines[0].versions, [entrant.choice.code, *stage.code]
+        return Job(
+            key=key,
+            conditions=conditions,
+            plugins={entrant.kind: entrant.choice} | stage.plugins,
+            versions={library: versions[library] for each in code for library in each.libraries},
+            fit_key=fit_key(entrant.choice.code, conditions, versions),
+            tool_version=entrant.tool_version,
+            timeout=self.options.timeout,
+        )
+
+    def _hardware(self, devices: set[str]) -> list[str]:
+        return sorted({machine.hardware[each] for machine in self.machines for each in devices})
+
+    def _plan(self, cells: list[Cell], budget: Budget) -> Plan:
+        data, arrays = describe.data(self.dataset, budget.subset)
+        devices = {self._conditions(each, 0, budget).device for each in self.lineup.entrants}
+        return Plan(
+            suite=self.suite_name,
+            title=self.suite.title or self.suite_name,
+            tasks={stage.task.name: stage.task.params for stage in self.stages},
+            sections=self.lineup.sections,
+            command=describe.command(self.options, self.dataset),
+            inputs=describe.inputs(self.options, self.dataset),
+            budget=self.options.budget,
+            sequences=budget.sequences,
+            seeds=budget.seeds,
+            device=self.machines[0].device,
+            hardware=self._hardware(devices),
+            data=data,
+            cells=cells,
+            left_out=self.lineup.left_out,
+            arrays=arrays,
+        )
+
+
+def _cell(entrant: Entrant, seed: int, keys: dict[str, str]) -> Cell:
+    choice = entrant.choice
+    return Cell(
+        method=entrant.label,
+        name=entrant.name,
+        kind=entrant.kind,  # type: ignore[arg-type]
+        implementation=choice.implementation if choice else "",
+        params=choice.params if choice else {},
+        seed=seed,
+        records=keys,
     )
-    timings = [job for key, job in jobs.items() if key.startswith("timings/")]
-    return Work(plan, [job for job in jobs.values() if job not in timings], timings, broken)
-
-
-def _describe(dataset: Dataset, subset: int | None) -> tuple[records.Data, dict[str, str]]:
-    validation, test = dataset.validation_pairs.head(subset), dataset.test_pairs.head(subset)
-    splits = {"train": dataset.train, "validation": dataset.validation, "test": dataset.test}
-    answers, cluster = oracle(validation, test), dataset.test.labels
-    data = records.Data(
-        name=dataset.name,
-        simulated=dataset.simulated,
-        origin=dataset.origin,
-        digest=dataset.digest,
-        clusters={name: len(split) for name, split in splits.items()},
-        sequences=sum(len(split.sequences) for split in splits.values()),
-        set_aside=dataset.set_aside,
-        validation_pairs=len(validation),
-        test_pairs=len(test),
-        oracle=absolute_errors(answers, test),
-    )
-    arrays = {
-        "distance": test.distance,
-        "homologous": test.homologous,
-        "left_cluster": cluster[test.left],
-        "right_cluster": cluster[test.right],
-        "oracle": answers,
-    }
-    return data, {name: encode(array) for name, array in arrays.items()}
-
-
-def _command(options: Options, dataset: Dataset) -> str:
-    """The command that gives these results. An absolute path is cut down to its name."""
-
-    def shown(path: str | Path) -> str:
-        # With no ./ before it, a folder named cnr would read as the built-in set.
-        return f"./{Path(path).name}" if Path(path).is_absolute() else str(path)
-
-    words = ["levbench", "run", "--suite", shown(options.suite), "--budget", options.budget]
-    words += ["--data", shown(options.data or dataset.name)]
-    words += ["--references", shown(options.references)] if options.references else []
-    words += ["--seeds", str(options.seeds)] if options.seeds else []
-    words += [word for selector in options.one_seed for word in ("--one-seed", selector)]
-    words += [word for file in options.plugin for word in ("--plugin", shown(file))]
-    words += [word for selector in options.method for word in ("--method", selector)]
-    return shlex.join(words)

@@ -7,8 +7,9 @@ from time import monotonic
 from rich.console import Console
 from rich.text import Text
 
-from levbench.records import Record
-from levbench.runs.launcher import Job
+from levbench.records import Result
+from levbench.runs.choice import Choice
+from levbench.runs.job import Job
 
 _QUIET_SECONDS = 30  # the longest that a log goes without a line
 
@@ -16,8 +17,9 @@ _QUIET_SECONDS = 30  # the longest that a log goes without a line
 class Progress:
     """A line for each job that ends, and between them a live status or a heartbeat."""
 
-    def __init__(self, verb: str, jobs: list[Job], slots: int) -> None:
-        self._verb, self._slots = verb, slots
+    def __init__(self, verb: str, jobs: list[Job], slots: int, live: bool = True) -> None:
+        """A `live` status redraws itself, which would write over a debugger's prompt."""
+        self._verb, self._slots, self._live = verb, slots, live
         self._jobs = {job.key: job for job in jobs}
         self._first: dict[str, tuple[float, float]] = {}  # when a job first showed progress
         self._started: dict[str, float] = {}
@@ -28,15 +30,17 @@ class Progress:
         self._spoke, self._lock = monotonic(), Lock()
 
     def __enter__(self) -> "Progress":
-        self._status.start()
+        if self._live and self._jobs:
+            self._status.start()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._status.stop()
 
-    def advance(self, key: str, share: float) -> None:
+    def advance(self, job: Job, share: float) -> None:
+        """Note that a job has done this share of its work, which is 0 as it starts."""
         with self._lock:
-            now = monotonic()
+            key, now = job.key, monotonic()
             started = self._started.setdefault(key, now)
             if share > 0:
                 then, earlier = self._first.setdefault(key, (now, share))
@@ -48,13 +52,15 @@ class Progress:
             elif now - self._spoke > _QUIET_SECONDS:
                 self._say(self._summary())
 
-    def finish(self, record: Record) -> None:
+    def finish(self, job: Job, result: Result) -> None:
+        """Say how a job ended."""
         with self._lock:
-            job = self._jobs[record.key]
             self._done.add(job.key)
-            self._lengths[job.key] = record.seconds
-            outcome = f"{record.seconds:.0f} s" if record.status == "ok" else record.reason
-            self._say(f"{self._summary()}: {job.label} seed {job.terms.seed}, {outcome}")
+            self._lengths[job.key] = result.seconds
+            outcome = f"{result.seconds:.0f} s" if result.status == "ok" else result.reason
+            self._say(
+                f"{self._summary()}: {job.subject.label} seed {job.conditions.seed}, {outcome}"
+            )
 
     def _say(self, line: str) -> None:
         self._console.print(line)
@@ -73,8 +79,13 @@ class Progress:
         """A job takes about as long as those most like it."""
         if key in self._lengths:
             return self._lengths[key]
-        job = self._jobs[key]
-        same = [other for other in self._lengths if self._jobs[other].name == job.name]
-        leading = list(job.params.items())[:1]  # a network's name comes first
-        alike = [other for other in same if list(self._jobs[other].params.items())[:1] == leading]
-        return median(self._lengths[other] for other in alike or same or self._lengths)
+        subject = self._jobs[key].subject
+        timed = {other: self._jobs[other].subject for other in self._lengths}
+        same_name = [other for other in timed if timed[other].name == subject.name]
+        alike = [each for each in same_name if _variant(timed[each]) == _variant(subject)]
+        return median(self._lengths[other] for other in alike or same_name or timed)
+
+
+def _variant(choice: Choice) -> list[object]:
+    """A method's first parameter tends to decide its cost, as the kind of network does."""
+    return list(choice.params.values())[:1]

@@ -3,83 +3,103 @@
 import re
 import sys
 from contextlib import closing, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
-import pandas as pd
-
+from levbench.data.dataset import Dataset
 from levbench.data.load import load_dataset
+from levbench.data.stored import digest_of
 from levbench.errors import UserError
-from levbench.records import Damaged, Folder, Plan, Record
+from levbench.records import Folder, Plan, Record
 from levbench.report.results import Results
 from levbench.report.write import write_reports
-from levbench.runs.launcher import Job
-from levbench.runs.local import Local
+from levbench.runs.backend import Backend
+from levbench.runs.execute import Execution
+from levbench.runs.lineup import Lineup, choose
+from levbench.runs.local import InProcess, Local
+from levbench.runs.machine import probe
 from levbench.runs.options import Options
-from levbench.runs.plan import Work, make_plan
-from levbench.runs.progress import Progress
-from levbench.runs.rows import choose_rows
+from levbench.runs.plan import Planner, Stage, libraries_of
 from levbench.runs.suite import load_suite
 
-if TYPE_CHECKING:
-    from levbench.runs.remote import Remote
+_LONGEST_FOLDER_NAME = 120
 
 
-def run(suite: str | Path, **options: Any) -> pd.DataFrame:
-    """Run a suite and return a row for each cell. The options are the command line's."""
-    results, stopped = conduct(Options(suite, **options))
-    if stopped:
-        raise stopped
-    return results.table()
-
-
-def conduct(options: Options) -> tuple[Results, BaseException | None]:
+class Ending(NamedTuple):
     """The results so far, and what cut the run short if anything did."""
+
+    results: Results
+    stopped_by: BaseException | None = None
+
+
+def run_suite(options: Options) -> Ending:
+    """Run a suite and write its reports. Ctrl-C or a full disk still gives the finished cells."""
     name, suite = load_suite(options.suite)
-    chosen = choose_rows(suite, options)
-    with closing(_backend(options)) as backend:
-        dataset = load_dataset(options.data or suite.data, options.references)
-        work = make_plan(name, suite, options, chosen, dataset, backend.machines)
+    lineup = choose(suite, options)
+    stages = [Stage.of(task, lineup.index) for task in lineup.tasks]
+    stopped_by: BaseException | None = None
+    with closing(_backend(options, lineup, stages)) as backend:
+        dataset = _dataset(options.data or suite.data, options.references)
+        work = Planner(name, suite, options, lineup, stages, dataset, backend.machines).work()
+        plan = work.plan
         folder = Folder(Path(options.out or _default_out(name, dataset.name, options.budget)))
-        found = {} if options.force else _find_records(folder, work)
-        _say(_outline(work, found, folder, backend.slots))
+        execution = Execution(work, folder)
+        from_scratch = options.force or options.debug  # a breakpoint must be reached every time
+        if not from_scratch:
+            execution.reuse_stored()
+        _say(_outline(plan, execution.records, folder, backend.slots))
         if options.dry_run:
-            return Results(work.plan, found), None
+            return Ending(Results(plan, execution.records))
 
-        _say_what_is_replaced(folder, work.plan)
-        work.plan.save(folder.plan_file)
-        stopped: BaseException | None = None
+        _say_what_is_replaced(folder, plan)
+        plan.save(folder.plan_file)
         try:
-            if any(job.key not in found for job in work.fits + work.timings):
+            if execution.has_jobs_left:
                 backend.share(dataset)
-            _execute(work, found, folder, backend)
+            execution.run(backend, refit=from_scratch, live=not options.debug)
         except (KeyboardInterrupt, OSError) as error:
-            stopped = error
+            stopped_by = error
 
-    results = Results(work.plan, found)
+    tasks = {task.name: task.create() for task in lineup.tasks}
+    results = Results(plan, execution.records, lineup.registry, tasks)
     try:
-        work.plan.save(folder.plan_file)  # another run may have used the folder meanwhile
+        plan.save(folder.plan_file)  # another run may have used the folder meanwhile
         write_reports(results, folder.path)
         _say(f"Reports are in {folder.path}")
     except OSError as error:
-        stopped = stopped or error
-    return results, stopped
+        stopped_by = stopped_by or error
+    return Ending(results, stopped_by)
 
 
-def _backend(options: Options) -> "Local | Remote":
-    if not options.scheduler:
-        return Local(options.device, options.jobs)
-    try:
-        from levbench.runs.remote import Remote
-    except ImportError:
-        raise UserError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
-    return Remote(options.scheduler, options.device, options.jobs)
+def _backend(options: Options, lineup: Lineup, stages: list[Stage]) -> Backend:
+    methods = [each.choice for each in lineup.entrants if each.kind == "method" and each.choice]
+    uses_torch = any(method.code.uses_torch for method in methods)
+    machine = partial(probe, options.device, libraries_of(lineup, stages), uses_torch=uses_torch)
+    backend: Backend
+    if options.scheduler:
+        try:
+            from levbench.runs.remote import Remote
+        except ImportError:
+            raise UserError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
+        backend = Remote(options.scheduler, machine, options.jobs, options.timeout)
+    else:
+        backend = InProcess(machine()) if options.debug else Local(machine(), options.jobs)
+    for warning in {each.warning for each in backend.machines if each.warning}:
+        _say(warning)
+    return backend
+
+
+def _dataset(data: str | Path | Dataset, references: str | Path | None) -> Dataset:
+    if isinstance(data, Dataset):  # which may have been altered since it was given its digest
+        return replace(data, digest=digest_of(data))
+    return load_dataset(data, references)
 
 
 def _default_out(suite: str, data: str, budget: str) -> Path:
     def safe(name: str) -> str:
-        return re.sub(r"[^\w.=,-]+", "-", name).strip("-.")[:120] or "unnamed"
+        return re.sub(r"[^\w.=,-]+", "-", name).strip("-.")[:_LONGEST_FOLDER_NAME] or "unnamed"
 
     return Path("results", safe(suite), f"{safe(data)}-{budget}")
 
@@ -94,62 +114,15 @@ def _say_what_is_replaced(folder: Folder, plan: Plan) -> None:
             )
 
 
-def _find_records(folder: Folder, work: Work) -> dict[str, Record]:
-    found = {}
-    for job in work.fits + work.timings:
-        try:
-            if (record := folder.load(job.key)) and record.status == "ok":
-                found[job.key] = record
-        except Damaged:
-            _say(f"{folder.file(job.key)} is damaged, so {job.label} is computed again.")
-    return found
-
-
-def _execute(
-    work: Work, found: dict[str, Record], folder: Folder, backend: "Local | Remote"
-) -> None:
-    jobs = {job.key: job for job in work.fits + work.timings}
-    cells = {key: cell for cell in work.plan.cells for key in (cell.record, cell.timing)}
-
-    def keep(key: str, result: dict[str, Any]) -> Record:
-        job, cell = jobs[key], cells[key]
-        about = {"task": job.task, "dataset": work.plan.data.name, "terms": asdict(job.terms)}
-        method = {"method": cell.implementation or cell.name, "params": cell.params}
-        found[key] = Record(key=key, **method, **about, **result)  # type: ignore[arg-type]
-        folder.save(found[key])
-        return found[key]
-
-    def phase(verb: str, todo: list[Job], *, alone: bool) -> None:
-        if todo := [job for job in todo if job.key not in found]:
-            # After a failure no cached fit is trusted: it may be what --force meant to replace.
-            retried = [
-                job for job in todo if not alone and folder.file(job.key, failed=True).exists()
-            ]
-            todo = [replace(job, force=True) if job in retried else job for job in todo]
-            with Progress(verb, todo, 1 if alone else backend.slots) as progress:
-                for key, result in backend.run(todo, progress.advance, alone=alone):
-                    progress.finish(keep(key, result))
-
-    for job in work.fits:
-        if job.key in work.broken:
-            keep(job.key, {"status": "failed", "reason": work.broken[job.key]})
-    phase("Fitted", work.fits, alone=False)
-    sound = {c.timing for c in work.plan.cells if not c.record or found[c.record].status == "ok"}
-    phase("Timed", [job for job in work.timings if job.key in sound], alone=True)
-
-
-def _outline(work: Work, found: dict[str, Record], folder: Folder, slots: int) -> str:
-    plan = work.plan
-    waiting: dict[str, int] = {}
-    for cell in plan.cells:
-        missing = any(key and key not in found for key in (cell.record, cell.timing))
-        waiting[cell.method] = waiting.get(cell.method, 0) + missing
+def _outline(plan: Plan, found: dict[str, Record], folder: Folder, slots: int) -> str:
+    waiting = [cell for cell in plan.cells if not set(cell.records.values()) <= found.keys()]
+    labels, to_run = dict.fromkeys(c.method for c in plan.cells), {c.method for c in waiting}
     lines = [
         f"Plan: {plan.suite} on {plan.data.name}, budget {plan.budget} "
         f"({plan.sequences:,} training sequences), seeds: {plan.seeds}",
-        f"{len(plan.cells)} cells, {sum(waiting.values())} to run, "
+        f"{len(plan.cells)} cells, {len(waiting)} to run, "
         f"{slots} at a time on {plan.device}, into {folder.path}",
-        *(f"  {'run   ' if count else 'cached'} {method}" for method, count in waiting.items()),
+        *(f"  {'run   ' if label in to_run else 'cached'} {label}" for label in labels),
         *(f"  left for --budget full: {selector}" for selector in plan.left_out),
     ]
     return "\n".join(lines)

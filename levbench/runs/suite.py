@@ -2,28 +2,37 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
 from levbench.errors import UserError, unknown
-from levbench.report import SECTIONS
-from levbench.runs import built_in_suites
+from levbench.runs import built_in_suites, suites_folder
 from levbench.runs.budgets import BUDGETS
 
 
 class Suite(BaseModel):
+    """What to run and how to report it. `_defaults.toml` has each key that a file leaves out."""
+
     model_config = ConfigDict(extra="forbid", strict=True)
 
     title: str = ""
     methods: list[str] = []  # selectors, in which `a|b` makes a grid
     heavy: list[str] = []  # more of them, which the quick budget leaves out
     sweep: list[str] = []  # `key=a|b,...` for each method that has these keys and sets none
-    data: str = "fountain-sim"
-    task: Literal["error", "diagnostics"] = "error"
-    timing: Literal["none", "embedding", "throughput", "search", "cluster"] = "embedding"
-    sections: list[str] = ["errors", "table1", "spectra", "by-distance", "frontier"]
+    tools: list[str] | None = None  # by default, every one that does a job for a task
+    index: str
+    data: str
+    task: str | list[str]
+    timing: str  # one more task, or "none"
+    sections: list[str]
     sequences: dict[str, PositiveInt] = {}  # a budget's size, where this suite needs its own
+
+    @property
+    def tasks(self) -> list[str]:
+        """The selectors of all its tasks."""
+        listed = [self.task] if isinstance(self.task, str) else self.task
+        return listed if self.timing == "none" else [*listed, self.timing]
 
 
 def load_suite(name: str | Path) -> tuple[str, Suite]:
@@ -36,7 +45,7 @@ def load_suite(name: str | Path) -> tuple[str, Suite]:
             raise unknown("suite", str(name), built_in_suites())
         path = built_in_suites()[str(name)]
     try:
-        suite = Suite(**tomllib.loads(path.read_text("utf-8-sig")))
+        suite = Suite(**defaults() | tomllib.loads(path.read_text("utf-8-sig")))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise UserError(f"{path} is not valid TOML in UTF-8: {error}") from None
     except ValidationError as error:
@@ -45,10 +54,11 @@ def load_suite(name: str | Path) -> tuple[str, Suite]:
         if problem["type"] == "extra_forbidden":
             raise UserError(f"{path}: {unknown('suite key', key, Suite.model_fields)}") from None
         raise UserError(f"{path}: mend {key!r}: {problem['msg'].lower()}") from None
-    for kind, used, known in (
-        ("section", suite.sections, SECTIONS),
-        ("budget", suite.sequences, BUDGETS),
-    ):
-        for stranger in set(used) - set(known):
-            raise UserError(f"{path}: {unknown(kind, stranger, known)}")
+    for budget in suite.sequences.keys() - BUDGETS.keys():
+        raise UserError(f"{path}: {unknown('budget', budget, BUDGETS)}")
     return path.stem, suite
+
+
+def defaults() -> dict[str, Any]:
+    """What a suite has unless it says otherwise."""
+    return tomllib.loads((suites_folder() / "_defaults.toml").read_text("utf-8"))

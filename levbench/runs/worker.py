@@ -1,115 +1,104 @@
-"""The process that runs jobs, each in a fork of its own.
+"""The process that runs jobs, each in a child of its own, so that nothing a job does outlives it.
 
-Forking spares each job the import of torch, and nothing that a job does outlives it. Jobs arrive
-as lines of JSON on standard input. When that closes, because the run timed out, was interrupted or
-was killed, this process ends its whole group.
+Jobs arrive over a connection from the launcher. When that closes, because the run timed out, was
+interrupted or was killed, this process ends its whole group.
 """
 
-import json
+import multiprocessing
 import os
-import select
 import signal
 import sys
 import traceback
-from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 from importlib import import_module
-from importlib.metadata import version
-from pathlib import Path
+from multiprocessing.connection import Connection, wait
 from time import monotonic
 from typing import Any
 
-from levbench.arrays import encode
-from levbench.contracts.plugin import create
-from levbench.data import stored
-from levbench.data.dataset import Dataset
-from levbench.errors import UserError, one_line
-from levbench.model import Model
-from levbench.registry import Entry
-from levbench.runs.fitting import Fitter, Terms, fit_key, identity, seed_everything
-from levbench.runs.machine import probe, versions
-from levbench.runs.sources import source_of
-from levbench.tasks.task import Setting
+from levbench.records import Result
+from levbench.runs.job import Job
+from levbench.runs.perform import perform
+
+_SECONDS_BETWEEN_REPORTS = 0.5  # of progress
+_SECONDS_BETWEEN_CHECKS = 0.05  # that the child still lives
 
 
-def serve() -> None:
-    replies = os.fdopen(os.dup(1), "w")
-    requests = os.fdopen(os.dup(0))
-    os.dup2(2, 1)  # what a method prints is progress, not a table
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+def start_method() -> str:
+    """A fork spares each job the import of torch. On macOS, system libraries do not survive one."""
+    return "fork" if sys.platform == "linux" else "spawn"
 
-    def send(**message: Any) -> None:
-        # The leading newline ends any message that a dying job left half written.
-        print("\n" + json.dumps(message), file=replies, flush=True)
 
-    last = monotonic()
-
-    def progress(share: float) -> None:
-        nonlocal last
-        if monotonic() - last > 0.5:
-            last = monotonic()
-            send(progress=float(share))
-
+def serve(launcher: Connection) -> None:
+    """Answer each job with shares of progress, and then with its result."""
     try:
-        for line in requests:
-            job = json.loads(line)
-            for library in job["preload"]:
-                import_module(library)
-            if not (child := os.fork()):
-                send(result=attempt(job, progress))
-                sys.stdout.flush()
-                os._exit(0)
-            while not (ended := os.waitpid(child, os.WNOHANG))[0]:
-                if select.select([requests], [], [], 0.02)[0]:
-                    return
-            send(exit=os.waitstatus_to_exitcode(ended[1]))
+        with suppress(EOFError, ConnectionError):
+            while True:
+                launcher.send(_supervise(launcher.recv(), launcher))
     except Exception:
         traceback.print_exc()
     finally:
         os.killpg(0, signal.SIGKILL)
 
 
-def attempt(job: dict[str, Any], progress: Callable[[float], None]) -> dict[str, Any]:
-    try:
-        return {"status": "ok"} | perform(job, progress)
-    except BaseException as error:
-        return {"status": "failed", "reason": one_line(error)}
+def _supervise(job: Job, launcher: Connection) -> Result:
+    if start_method() == "fork":
+        for library in job.subject.code.slow_libraries:
+            import_module(library)
+    processes: Any = multiprocessing.get_context(start_method())
+    from_child, to_parent = processes.Pipe(duplex=False)
+    child = processes.Process(target=_work, args=(job, to_parent))
+    child.start()
+    to_parent.close()
+    with from_child, suppress(_ChildEnded):
+        while not isinstance(message := _next_message(child, from_child, launcher), Result):
+            launcher.send(message)
+        child.join()
+        return message
+    child.join()
+    return Result(status="failed", reason=cause_of_death(child.exitcode))
 
 
-def perform(job: dict[str, Any], progress: Callable[[float], None]) -> dict[str, Any]:
-    terms = Terms(**job["terms"])
-    hardware = probe(terms.device).hardware
-    dataset = stored.read(Path(job["data_file"]))
-    task = import_module(f"levbench.tasks.{job['task']}")
-    blank = create(Entry(**job["entry"]).load(), job["params"]) if job["entry"] else None
-    found = fit_key(identity(blank), replace(terms, torch=version("torch"))) if blank else ""
-    if (found, task_digest(job["task"])) != (job["fit_key"], job["task_digest"]):
-        raise UserError("the source or torch here is not what the plan saw: align them and rerun")
-
-    def fit(data: Dataset) -> Model:
-        assert blank
-        own = replace(terms, data=data.digest)
-        model = Fitter(data, own, hardware, progress, job["force"], job["task"] == "save")(blank)
-        seed_everything(terms.seed)
-        return model
-
-    setting = Setting(dataset, terms.subset, fit)
-    result: dict[str, Any] = {"hardware": hardware, "versions": versions()}
-    if blank:
-        model = fit(dataset)
-        measured = task.measure(model, setting)
-        result["notes"] = model.about["notes"]
-        result["fit"] = {"seconds": model.about["fit_s"], "hardware": model.about["hardware"]}
-    else:
-        measured = task.rival(job["name"], setting)
-    result["metrics"] = {name: float(value) for name, value in measured.metrics.items()}
-    result["arrays"] = {name: encode(array) for name, array in measured.arrays.items()}
-    return result
+class _ChildEnded(Exception):
+    pass
 
 
-def task_digest(task: str) -> str:
-    return source_of(f"levbench.tasks.{task}").digest + source_of("levbench.runs.worker").digest
+def _next_message(child: Any, from_child: Connection, launcher: Connection) -> float | Result:
+    while True:
+        was_alive = child.is_alive()
+        ready = wait([from_child, launcher], _SECONDS_BETWEEN_CHECKS)
+        if launcher in ready:  # it says nothing during a job, so it has gone
+            raise EOFError
+        if from_child in ready:
+            try:
+                return from_child.recv()
+            except (EOFError, OSError):
+                raise _ChildEnded from None
+        if not was_alive:  # a process that it started may be holding the pipe open
+            raise _ChildEnded
+
+
+def _work(job: Job, parent: Connection) -> None:
+    last_report = monotonic()
+
+    def progress(share: float) -> None:
+        nonlocal last_report
+        if monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
+            last_report = monotonic()
+            parent.send(float(share))
+
+    parent.send(perform(job, progress))
+    sys.stdout.flush()
+    os._exit(0)  # without waiting for any thread that a plugin left running
+
+
+def cause_of_death(exit_code: int) -> str:
+    """Why a process that gave no result ended."""
+    if exit_code >= 0:
+        return f"its process exited with status {exit_code}"
+    hint = ", perhaps for want of memory" if exit_code == -signal.SIGKILL else ""
+    return f"its process was killed by signal {-exit_code} ({signal.strsignal(-exit_code)}){hint}"
 
 
 if __name__ == "__main__":
-    serve()
+    os.dup2(2, 1)  # what a method prints is progress, and no table
+    serve(Connection(int(sys.argv[1])))

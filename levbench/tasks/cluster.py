@@ -1,33 +1,83 @@
 """Cluster every read of the pool, and score the test clusters."""
 
-import re
-import subprocess
+from __future__ import annotations
+
 import sys
-from pathlib import Path
 from resource import RUSAGE_SELF, getrusage
-from tempfile import TemporaryDirectory
 from time import perf_counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from levbench.contracts.task import Context, Measurement, Task
+from levbench.contracts.tool import Tool
 from levbench.data.dataset import Clusters
-from levbench.indexes.auto import Auto
+from levbench.errors import UserError
 from levbench.model import Model
 from levbench.reads.clustering import Clustering
 from levbench.reads.threshold import threshold_between
 from levbench.sequences import Sequences, offsets_of
-from levbench.tasks.task import Measurement, Setting
+from levbench.tasks.timing import timed_job
 
-GAMMAS = 0.6, 0.9, 1.0
-# CD-HIT's identities, each with a word length that its filter works well with.
-CD_HIT_SETTINGS = {0.95: 10, 0.9: 8, 0.88: 7, 0.85: 6, 0.8: 5}
+if TYPE_CHECKING:
+    from levbench.report.blocks import Block
+    from levbench.report.results import Results
+
+GAMMAS = 0.6, 0.9, 1.0  # the shares of a cluster's reads that each accuracy asks for
+_WARM_UP_READS = 50
+_PAIRS_PER_CLUSTER = 5  # by which a budget's subset of pairs becomes one of clusters
+
+
+class ClusterTask(Task):
+    """How well, and how fast, the whole pool is clustered."""
+
+    name = "cluster"
+    timed = True
+    uses_index = True
+    tool_jobs = ("cluster",)
+
+    def measure(self, model: Model, context: Context) -> Measurement:
+        data, pairs = context.dataset, context.dataset.validation_pairs
+        pool = _pool(context, data.test, data.validation, data.train)
+        threshold = threshold_between(
+            pairs.distance[pairs.homologous], pairs.distance[~pairs.homologous]
+        )
+
+        def clustering_of(reads: Sequences) -> Clustering:
+            return Clustering(reads, model.method, context.new_index, both_strands=False)
+
+        clustering_of(pool.reads[:_WARM_UP_READS]).labels(threshold)
+        start = perf_counter()
+        clustering = clustering_of(pool.reads)
+        labels = clustering.labels(threshold)
+        costs = {
+            "cluster_s": perf_counter() - start,
+            "comparisons": clustering.comparisons,
+            "memory_mb": _peak_megabytes(),
+        }
+        facts = {"threshold": int(threshold.link), "pool_reads": len(labels)}
+        return Measurement(scores(labels, pool.truth, pool.scored) | costs | facts)
+
+    def measure_tool(self, tool: Tool, context: Context) -> Measurement:
+        data = context.dataset
+        # The trial pool is near the real size, since a loose setting's false merges grow with it.
+        trial = _pool(context, data.validation, data.train)
+        context.tune(tool, lambda: cluster_with_tool(tool, trial)["a_0.9"])
+        pool = _pool(context, data.test, data.validation, data.train)
+        return Measurement(cluster_with_tool(tool, pool))
+
+    def report(self, results: Results) -> list[Block]:
+        from levbench.tasks.cluster_report import report
+
+        return report(results)
 
 
 class Pool(NamedTuple):
+    """Reads to cluster, each with its true cluster."""
+
     reads: Sequences
     truth: np.ndarray
-    scored: int  # the clusters numbered below this
+    scored: int  # the clusters numbered below this are scored
 
 
 def pool_of(splits: list[Clusters], subset: int | None = None) -> Pool:
@@ -43,85 +93,34 @@ def pool_of(splits: list[Clusters], subset: int | None = None) -> Pool:
 
 def scores(labels: np.ndarray, truth: np.ndarray, scored: int) -> dict[str, float]:
     """A_γ is the share of true clusters with γ of their reads in an output cluster of no others."""
-    (found, true), counts = np.unique([labels, truth], axis=1, return_counts=True)
-    pure = counts == np.bincount(labels)[found]
+    (output, true), shared_reads = np.unique([labels, truth], axis=1, return_counts=True)
+    is_pure = shared_reads == np.bincount(labels)[output]
     sizes = np.bincount(truth)
-    largest = np.zeros(len(sizes))
-    np.maximum.at(largest, true[pure], counts[pure])
-    kept = np.flatnonzero(sizes[:scored])
-    accuracy = {
-        f"a_{gamma:g}": float(np.mean(largest[kept] / sizes[kept] >= gamma)) for gamma in GAMMAS
-    }
-    return accuracy | {"clusters_per_true": len(np.unique(found[true < scored])) / len(kept)}
+    largest_pure = np.zeros(len(sizes))
+    np.maximum.at(largest_pure, true[is_pure], shared_reads[is_pure])
+    judged = np.flatnonzero(sizes[:scored])
+    share_recovered = largest_pure[judged] / sizes[judged]
+    accuracy = {f"a_{gamma:g}": float(np.mean(share_recovered >= gamma)) for gamma in GAMMAS}
+    return accuracy | {"clusters_per_true": len(np.unique(output[true < scored])) / len(judged)}
 
 
-def measure(model: Model, setting: Setting) -> Measurement:
-    data = setting.dataset
-    pool, pairs = _pool(setting, data.test, data.validation, data.train), data.validation_pairs
-    threshold = threshold_between(
-        pairs.distance[pairs.homologous], pairs.distance[~pairs.homologous]
-    )
-    Clustering(pool.reads[:50], model.method, Auto, both_strands=False).labels(
-        threshold
-    )  # warms up
-
-    start = perf_counter()
-    clustering = Clustering(pool.reads, model.method, Auto, both_strands=False)
-    labels = clustering.labels(threshold)
-    costs = {"cluster_s": perf_counter() - start, "comparisons": clustering.comparisons}
-    costs["memory_mb"] = _peak_megabytes()
-    facts = {"threshold": int(threshold.link), "pool_reads": len(labels)}
-    return Measurement(scores(labels, pool.truth, pool.scored) | costs | facts)
+def cluster_with_tool(tool: Tool, pool: Pool) -> dict[str, float]:
+    """A tool's accuracy on the pool, and what it cost."""
+    labels, seconds = timed_job(tool, tool.cluster, pool.reads.tolist())
+    if np.shape(labels) != pool.truth.shape:
+        raise UserError(f"cluster gave {np.shape(labels)}: it must give one label for each read")
+    numbers = np.unique(labels, return_inverse=True)[1]
+    costs = {"cluster_s": seconds, "pool_reads": len(numbers)}
+    if tool.peak_megabytes is not None:
+        costs["memory_mb"] = tool.peak_megabytes
+    return scores(numbers, pool.truth, pool.scored) | costs
 
 
-def rival(name: str, setting: Setting) -> Measurement:
-    data = setting.dataset
-    identity = best_identity(_pool(setting, data.validation, data.train))
-    pool = _pool(setting, data.test, data.validation, data.train)
-    labels, costs = cd_hit(pool.reads, identity)
-    facts = {"identity": identity, "pool_reads": len(labels)}
-    return Measurement(scores(labels, pool.truth, pool.scored) | costs | facts)
-
-
-def best_identity(pool: Pool) -> float:
-    """Lower identities are far slower, so once one works, each next must gain a point.
-
-    The pool must be near its real size: a low identity's false merges grow with it.
-    """
-    found: dict[float, float] = {}
-    for identity in CD_HIT_SETTINGS:
-        before = max(found.values(), default=0)
-        found[identity] = scores(cd_hit(pool.reads, identity)[0], pool.truth, pool.scored)["a_0.9"]
-        if before > 0.5 and found[identity] < before + 0.01:
-            break
-    return max(found, key=found.__getitem__)
-
-
-def cd_hit(
-    reads: Sequences, identity: float, both_strands: bool = False
-) -> tuple[np.ndarray, dict[str, float]]:
-    """Its labels, and what its process cost. A read that it drops is a cluster of its own."""
-    with TemporaryDirectory() as folder:
-        Path(folder, "in").write_text("".join(f">{i}\n{read}\n" for i, read in enumerate(reads)))
-        options = f"-c {identity} -n {CD_HIT_SETTINGS[identity]} -r {both_strands:d}"
-        options += " -i in -o out -T 1 -M 0 -d 0"
-        start = perf_counter()
-        said = subprocess.run(
-            ["cd-hit-est", *options.split()], cwd=folder, check=True, capture_output=True, text=True
-        )
-        elapsed = perf_counter() - start
-        groups = Path(folder, "out.clstr").read_text().split(">Cluster")
-    labels = len(groups) + np.arange(len(reads))
-    for label, group in enumerate(groups):
-        labels[list(map(int, re.findall(r">(\d+)\.\.\.", group)))] = label
-    memory = re.findall(r"maximum memory consumption: (\d+)M", said.stdout)
-    return labels, {"cluster_s": elapsed} | ({"memory_mb": float(memory[-1])} if memory else {})
-
-
-def _pool(setting: Setting, *splits: Clusters) -> Pool:
-    return pool_of(list(splits), setting.subset and setting.subset // 5)
+def _pool(context: Context, *splits: Clusters) -> Pool:
+    return pool_of(list(splits), context.subset and context.subset // _PAIRS_PER_CLUSTER)
 
 
 def _peak_megabytes() -> float:
     """Of this whole process, with its libraries and the data set."""
-    return getrusage(RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    units_in_a_megabyte = 1e6 if sys.platform == "darwin" else 1e3
+    return getrusage(RUSAGE_SELF).ru_maxrss / units_in_a_megabyte

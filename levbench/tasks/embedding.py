@@ -1,41 +1,33 @@
 """Reads embedded a second: strings in, vectors out."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
 from time import perf_counter
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
+from annotated_types import Gt
 
+from levbench.contracts.task import Context, Measurement, Task
 from levbench.model import Model
-from levbench.tasks.task import Measurement, Setting, seconds
+from levbench.tasks.timing import rate, sample_reads
 
-_MOST_READS = 16_384
-_LONG_ENOUGH = 0.15  # seconds for one timed call
-
-
-def measure(model: Model, setting: Setting, repeats: int = 3) -> Measurement:
-    reads = sample(setting)
-    start = perf_counter()
-    result = rate("embed_per_s", lambda count: model.embed(reads[:count]), len(reads), repeats)
-    result.metrics["embed_timed_s"] = perf_counter() - start
-    return result
+if TYPE_CHECKING:
+    from levbench.report.blocks import Block
+    from levbench.report.results import Results
 
 
-def sample(setting: Setting) -> list[str]:
-    """Test reads in random order: neighbours from one cluster would flatter any cache."""
-    reads = setting.dataset.test.sequences
-    order = np.random.default_rng(0).permutation(len(reads))
-    return reads[np.resize(order, setting.subset or _MOST_READS)].tolist()
+class EmbeddingTask(Task):
+    """How many reads a method embeds in a second."""
 
+    name = "embedding"
+    timed = True
+    repeats: Annotated[int, Gt(0)] = 3
 
-def rate(name: str, work: Callable[[int], object], most: int, repeats: int) -> Measurement:
-    """Items a second: the median of the repeats, and their range as a share of it.
+    def measure(self, model: Model, context: Context) -> Measurement:
+        reads = sample_reads(context.dataset, context.subset)
+        start = perf_counter()
+        metrics = rate("embed_per_s", lambda n: model.embed(reads[:n]), len(reads), self.repeats)
+        return Measurement(metrics | {"embed_timed_s": perf_counter() - start})
 
-    The batch grows until a call is long enough to time, which is also the warm-up.
-    """
-    count = min(64, most)
-    work(count)
-    while count < most and (took := seconds(work, count)) < _LONG_ENOUGH:
-        count = min(most, int(count * np.clip(1.5 * _LONG_ENOUGH / took, 1.5, 16)))
-    rates = [count / seconds(work, count) for _ in range(repeats)]
-    median = float(np.median(rates))
-    return Measurement({name: median, f"{name}_spread": float(np.ptp(rates)) / median})
+    def report(self, results: Results) -> list[Block]:
+        return []  # its rate is a column of the tables of errors

@@ -1,48 +1,52 @@
 """Approximation error on the test pairs, native and calibrated."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from levbench import calibration
 from levbench.arrays import rounded
-from levbench.data.dataset import Pairs
+from levbench.contracts.task import Context, Measurement, Task
 from levbench.model import Model, compare, embed_pairs, native_estimate
-from levbench.spectrum import spectrum
-from levbench.tasks.task import Measurement, Setting
+from levbench.records import ESTIMATE_BITS
+from levbench.scoring import absolute_errors, spectrum
 
-_WIDEST_SPECTRUM = 1024
-STORED_BITS = 9  # of each pair's estimate: they are most of a record, and its means are exact
+if TYPE_CHECKING:
+    from levbench.report.blocks import Block
+    from levbench.report.results import Results
 
-
-def measure(model: Model, setting: Setting) -> Measurement:
-    data, method = setting.dataset, model.method
-    pairs = data.test_pairs.head(setting.subset)
-    u, v = embed_pairs(method, data.test, pairs)
-    distance = compare(method, u, v)
-    calibrated = calibration.apply(model.cuts, distance)
-    off = calibrated - pairs.distance.astype(float)
-
-    result = Measurement(absolute_errors(calibrated, pairs, "_cal"), {"calibrated": calibrated})
-    result.metrics |= {
-        "relative_cal": np.mean(np.abs(off) / pairs.distance),
-        "rmse_percent_cal": 100 * np.sqrt(np.mean(off**2)) / np.median(data.test.sequences.lengths),
-        "dimensions": u.shape[1],
-        "bytes_per_read": u.shape[1] * u.itemsize,
-    }
-    if (native := native_estimate(method, distance)) is not None:
-        result.metrics |= absolute_errors(native, pairs)
-        result.arrays["native"] = rounded(native, STORED_BITS)
-    if method.metric != "hamming" and u.shape[1] <= _WIDEST_SPECTRUM:
-        result.arrays["spectrum"] = spectrum(u[~pairs.homologous], v[~pairs.homologous])
-    return result
+_WIDEST_SPECTRUM = 1024  # dimensions, beyond which the eigenvalues take too long
 
 
-def absolute_errors(estimate: np.ndarray, pairs: Pairs, suffix: str = "") -> dict[str, float]:
-    """The paper's equations 22 and 23."""
-    error = np.abs(estimate.astype(float) - pairs.distance)
-    return {f"ae_g{suffix}": error.mean(), f"ae_h{suffix}": error[pairs.homologous].mean()}
+class ErrorTask(Task):
+    """How far each method's estimates are from the exact distances of the test pairs."""
 
+    name = "error"
 
-def oracle(validation: Pairs, test: Pairs) -> np.ndarray:
-    """Told only each test pair's class, answer with that class's median on the validation pairs."""
-    near, far = (np.median(validation.distance[validation.homologous == c]) for c in (True, False))
-    return np.where(test.homologous, near, far)
+    def measure(self, model: Model, context: Context) -> Measurement:
+        data, method = context.dataset, model.method
+        pairs = data.test_pairs.head(context.subset)
+        u, v = embed_pairs(method, data.test, pairs)
+        distance = compare(method, u, v)
+        calibrated = calibration.apply(model.cuts, distance)
+        error = calibrated - pairs.distance.astype(float)
+        read_length = np.median(data.test.sequences.lengths)
+
+        result = Measurement(absolute_errors(calibrated, pairs, "_cal"), {"calibrated": calibrated})
+        result.metrics |= {
+            "relative_cal": np.mean(np.abs(error) / pairs.distance),
+            "rmse_percent_cal": 100 * np.sqrt(np.mean(error**2)) / read_length,
+            "dimensions": u.shape[1],
+            "bytes_per_read": u.shape[1] * u.itemsize,
+        }
+        if (native := native_estimate(method, distance)) is not None:
+            result.metrics |= absolute_errors(native, pairs)
+            result.arrays["native"] = rounded(native, ESTIMATE_BITS)
+        if method.metric != "hamming" and u.shape[1] <= _WIDEST_SPECTRUM:
+            result.arrays["spectrum"] = spectrum(u[~pairs.homologous], v[~pairs.homologous])
+        return result
+
+    def report(self, results: Results) -> list[Block]:
+        return []  # a suite chooses among the sections in `error_report`

@@ -1,60 +1,77 @@
 """Reads embedded and pairs compared a second, beside exact distance at its best."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist, cpdist
+from annotated_types import Gt
 
 from levbench.contracts.index import Space
+from levbench.contracts.task import Context, Measurement, Task
+from levbench.contracts.tool import Tool
 from levbench.indexes.brute_force import BruteForce
 from levbench.indexes.lookup import Lookup
 from levbench.model import Model
-from levbench.tasks import embedding
-from levbench.tasks.embedding import rate, sample
-from levbench.tasks.task import Measurement, Setting
+from levbench.tasks.embedding import EmbeddingTask
+from levbench.tasks.timing import rate, sample_reads, seconds
 
-_REPEATS = 5
-_POOL = 2048
-_COVERED = 0.99  # of homologous validation pairs, by the cutoff
+if TYPE_CHECKING:
+    from levbench.report.blocks import Block
+    from levbench.report.results import Results
 
-
-def measure(model: Model, setting: Setting) -> Measurement:
-    result = embedding.measure(model, setting, _REPEATS)
-    vectors = model.embed(sample(setting)[:_POOL])
-    others, index = vectors[::-1].copy(), Lookup(BruteForce(), Space.of(model.method)).add(vectors)
-    paired = rate(
-        "paired_per_s",
-        lambda n: model.method.distance(vectors[:n], others[:n]),
-        len(vectors),
-        _REPEATS,
-    )
-    # Each query meets the whole pool and keeps its nearest.
-    pooled = rate("pairs_per_s", lambda n: index.nearest(others[:n], 1), len(vectors), _REPEATS)
-    pooled.metrics["pairs_per_s"] *= len(vectors)
-    return Measurement(result.metrics | paired.metrics | pooled.metrics)
+_POOL = 2048  # reads that are compared all against all
+_TUNING_POOL = 256
 
 
-def rival(name: str, setting: Setting) -> Measurement:
-    data, reads = setting.dataset, sample(setting)
-    if name == "exact-cpdist":
-        pairs = data.test_pairs.head(setting.subset)
-        a, b = (data.test.sequences[side].tolist() for side in (pairs.left, pairs.right))
-        result = rate(
-            "paired_per_s",
-            lambda n: cpdist(a[:n], b[:n], scorer=Levenshtein.distance),
-            len(a),
-            _REPEATS,
-        )
-    else:
-        near = data.validation_pairs.distance[data.validation_pairs.homologous]
-        cutoff = int(np.quantile(near, _COVERED)) if name == "exact-cdist-cutoff" else None
-        pool, queries = reads[:_POOL], reads[::-1][:_POOL]
-        result = rate(
-            "pairs_per_s",
-            lambda n: cdist(queries[:n], pool, scorer=Levenshtein.distance, score_cutoff=cutoff),
-            len(queries),
-            _REPEATS,
-        )
-        result.metrics["pairs_per_s"] *= len(pool)
-        result.metrics |= {} if cutoff is None else {"cutoff": cutoff}
-    result.metrics["bytes_per_read"] = np.median(data.test.sequences.lengths)
-    return result
+class ThroughputTask(Task):
+    """How many reads a second are embedded, and how many pairs compared."""
+
+    name = "throughput"
+    timed = True
+    tool_jobs = ("compare_pairs", "compare_all")
+    repeats: Annotated[int, Gt(0)] = 5
+
+    def measure(self, model: Model, context: Context) -> Measurement:
+        metrics = EmbeddingTask(repeats=self.repeats).measure(model, context).metrics
+        vectors = model.embed(sample_reads(context.dataset, context.subset)[:_POOL])
+        others, count = vectors[::-1].copy(), len(vectors)
+        pool = Lookup(BruteForce(), Space.of(model.method)).add(vectors)
+
+        def given_pairs(n: int) -> np.ndarray:
+            return model.method.distance(vectors[:n], others[:n])
+
+        def all_pairs(n: int) -> np.ndarray:  # each query meets the pool and keeps its nearest
+            return pool.nearest(others[:n], 1)
+
+        metrics |= rate("paired_per_s", given_pairs, count, self.repeats)
+        metrics |= rate("pairs_per_s", all_pairs, count, self.repeats, each=count)
+        return Measurement(metrics)
+
+    def measure_tool(self, tool: Tool, context: Context) -> Measurement:
+        data = context.dataset
+        few = data.validation.sequences[:_TUNING_POOL].tolist()
+        job = tool.compare_all if tool.does("compare_all") else tool.compare_pairs
+        context.tune(tool, lambda: 1 / seconds(job, few, few[::-1]))
+
+        metrics = {}
+        if tool.does("compare_pairs"):
+            pairs = data.test_pairs.head(context.subset)
+            a, b = (data.test.sequences[side].tolist() for side in (pairs.left, pairs.right))
+            metrics |= rate(
+                "paired_per_s", lambda n: tool.compare_pairs(a[:n], b[:n]), len(a), self.repeats
+            )
+        if tool.does("compare_all"):
+            reads = sample_reads(context.dataset, context.subset)
+            pool, queries = reads[:_POOL], reads[::-1][:_POOL]
+
+            def all_pairs(n: int) -> np.ndarray:
+                return tool.compare_all(queries[:n], pool)
+
+            metrics |= rate("pairs_per_s", all_pairs, len(queries), self.repeats, each=len(pool))
+        return Measurement(metrics | {"bytes_per_read": np.median(data.test.sequences.lengths)})
+
+    def report(self, results: Results) -> list[Block]:
+        from levbench.tasks.throughput_report import report
+
+        return report(results)

@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from levbench.report.blocks import Block, Figure, Table, figure_of, panels
+from levbench.records import ESTIMATE_BITS
+from levbench.report.blocks import Block, Figure, Table
+from levbench.report.formatting import figure_of, panels
 from levbench.report.results import Results, Row
 from levbench.sequences import ALPHABET
-from levbench.tasks.diagnostics import ELEMENT_BINS, SHORT, has_pattern
-from levbench.tasks.error import STORED_BITS
 
-_NEAR = 1, 2, 3
+from .appendix import ELEMENT_BINS, FEW_EDITS, SHORT_LENGTH, has_pattern
+
 _FEWEST_PAIRS = 20
 
 
-def diagnostics(results: Results) -> list[Block]:
+def report(results: Results) -> list[Block]:
     rows = [row for row in results.rows if row.has("skewness")]
     if not rows:
         return []
@@ -68,14 +69,14 @@ def _distances(results: Results) -> list[int]:
     """The smallest that have enough pairs, and the usual one between unrelated reads."""
     values, counts = np.unique(results.distance[results.homologous], return_counts=True)
     far = np.bincount(results.distance[~results.homologous].astype(int)).argmax()
-    return [int(d) for d in (*values[counts >= _FEWEST_PAIRS][: len(_NEAR)], far)]
+    return [int(d) for d in (*values[counts >= _FEWEST_PAIRS][: len(FEW_EDITS)], far)]
 
 
 def _estimates(results: Results, row: Row, d: int) -> np.ndarray:
     """Each is spread over the step that it was rounded to, or a histogram would show the steps."""
     stored = np.array(row.arrays("native"))[:, results.distance == d].ravel()
     within = np.random.default_rng(0).uniform(-0.5, 0.5, len(stored))
-    return stored + np.ldexp(within, np.frexp(stored)[1] - STORED_BITS)
+    return stored + np.ldexp(within, np.frexp(stored)[1] - ESTIMATE_BITS)
 
 
 def _variance(results: Results, rows: list[Row]) -> Table:
@@ -126,10 +127,10 @@ def _sequence_means(row: Row) -> Figure:
     def draw(figure: Any) -> None:
         titles = {
             "sequence_means": "test sequences",
-            "short_means": f"random sequences of {SHORT} nt",
+            "short_means": f"random sequences of {SHORT_LENGTH} nt",
         }
         for axes, (name, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
-            for d, means in zip(_NEAR, row.arrays(name)[0], strict=True):
+            for d, means in zip(FEW_EDITS, row.arrays(name)[0], strict=True):
                 axes.hist(means, 25, alpha=0.7, label=f"true distance {d}")
                 axes.axvline(d, color="black", linestyle=":")
             axes.set(title=title, xlabel="a sequence's mean estimate (edits)", ylabel="sequences")
@@ -167,7 +168,7 @@ def _single_edits(rows: list[Row], main: Row) -> list[Block]:
     )
     return [
         Table(
-            f"Worst pairs at distance 1, on random sequences of {SHORT} nt",
+            f"Worst pairs at distance 1, on random sequences of {SHORT_LENGTH} nt",
             ["sequence", "edited", "pattern", "estimate"],
             worst,
             f"For {main.label}. {pattern}",

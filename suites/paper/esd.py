@@ -3,16 +3,10 @@
 import json
 import shlex
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-
-from levbench.report.blocks import Block, Figure, Note, Table, figure_of, panels
-from levbench.report.results import Results, Row
-from levbench.report.table1 import LOSSES, METRICS, NETWORKS, grid_of, published_esd
-from levbench.selector import Selector
-from levbench.spectrum import (
+from levbench_baselines.esd_rule import (
     CONTROL_SHARE,
     SAMPLES_PER_RANK,
     Verdict,
@@ -21,38 +15,50 @@ from levbench.spectrum import (
     read_rank,
 )
 
+from levbench import Section
+from levbench.report.blocks import Block, Figure, Note, Table
+from levbench.report.formatting import figure_of, panels
+from levbench.report.results import Results, Row
+from levbench.selector import Selector
+
+from .table1 import LOSSES, METRICS, NETWORKS, grid_of, published_esd
+
 _SPECTRUM = (
     "Sorted eigenvalues of cov(u_i - u_j) over unrelated test pairs, scaled to a mean of 1. "
     "A flat line uses every dimension alike. Dimensions past a fall to zero carry nothing."
 )
 
 
-def spectra(results: Results) -> list[Block]:
+class Spectra(Section):
     """A panel for each row of Table 1, and one for each other method."""
-    grid = grid_of(results)
-    groups: dict[str, dict[str, Row]] = {}
-    for (net, dim, loss), row in grid.items():
-        groups.setdefault(f"{NETWORKS[net]} ({dim})", {})[loss] = row
-    shown = {row.cell.record for row in grid.values()}
-    groups |= {row.label: {"": row} for row in results.rows if row.cell.record not in shown}
-    groups = {k: g for k, g in groups.items() if any(r.arrays("spectrum") for r in g.values())}
 
-    def draw(figure: Any) -> None:
-        lines = {}
-        for axes, (title, group) in zip(
-            panels(figure, len(groups), 4, False), groups.items(), strict=True
-        ):
-            for loss, row in group.items():
-                colour = f"C{list(LOSSES).index(loss)}" if loss else "black"
-                for values in row.arrays("spectrum"):
-                    lines[loss] = _plot(axes, values, color=colour)
-            axes.set(title=title, ylim=(0, None))
-        _label(figure)
-        if named := {name: lines[loss] for loss, name in LOSSES.items() if loss in lines}:
-            figure.legend(named.values(), named.keys(), loc="outside upper center", ncols=4)
+    name = "spectra"
 
-    height = 0.8 + 2.1 * -(-len(groups) // 4)
-    return [Figure("Eigenvalue spectra", draw, _SPECTRUM, height)] if groups else []
+    def report(self, results: Results) -> list[Block]:
+        grid = grid_of(results)
+        groups: dict[str, dict[str, Row]] = {}
+        for (net, dim, loss), row in grid.items():
+            groups.setdefault(f"{NETWORKS[net]} ({dim})", {})[loss] = row
+        shown = {row.cell.record for row in grid.values()}
+        groups |= {row.label: {"": row} for row in results.rows if row.cell.record not in shown}
+        groups = {k: g for k, g in groups.items() if any(r.arrays("spectrum") for r in g.values())}
+
+        def draw(figure: Any) -> None:
+            lines = {}
+            for axes, (title, group) in zip(
+                panels(figure, len(groups), 4, False), groups.items(), strict=True
+            ):
+                for loss, row in group.items():
+                    colour = f"C{list(LOSSES).index(loss)}" if loss else "black"
+                    for values in row.arrays("spectrum"):
+                        lines[loss] = _plot(axes, values, color=colour)
+                axes.set(title=title, ylim=(0, None))
+            _label(figure)
+            if named := {name: lines[loss] for loss, name in LOSSES.items() if loss in lines}:
+                figure.legend(named.values(), named.keys(), loc="outside upper center", ncols=4)
+
+        height = 0.8 + 2.1 * -(-len(groups) // 4)
+        return [Figure("Eigenvalue spectra", draw, _SPECTRUM, height)] if groups else []
 
 
 @dataclass
@@ -90,17 +96,22 @@ def sweeps(results: Results) -> list[Sweep]:
     return [sweep for sweep in found.values() if sweep.rows]
 
 
-def esd(results: Results) -> list[Block]:
-    return [
-        block
-        for sweep in sweeps(results)
-        for block in (
-            _answer(results, sweep),
-            sweep_table(results, sweep),
-            _sweep_spectra(sweep),
-            _errors(sweep),
-        )
-    ]
+class Esd(Section):
+    """The early-stopping dimension of each method that was run at several dimensions."""
+
+    name = "esd"
+
+    def report(self, results: Results) -> list[Block]:
+        return [
+            block
+            for sweep in sweeps(results)
+            for block in (
+                _answer(results, sweep),
+                sweep_table(results, sweep),
+                _sweep_spectra(sweep),
+                _errors(sweep),
+            )
+        ]
 
 
 def _answer(results: Results, sweep: Sweep) -> Note:
@@ -116,11 +127,7 @@ def _answer(results: Results, sweep: Sweep) -> Note:
     if verdict.answer == "dimension" and plan.budget != "smoke":
         return Note(f"ESD of {sweep.label}: {verdict.rank}. {facts}", warning=True)
 
-    given = pairwise(shlex.split(plan.command))
-    inputs = [
-        word for pair in given if pair[0] in ("--data", "--references", "--plugin") for word in pair
-    ]
-    command = shlex.join(["levbench", "run", "--suite", "esd", *inputs])
+    command = shlex.join(["levbench", "run", "--suite", "esd", *plan.inputs.options()])
     method = Selector.parse(sweep.label)
     if sweep.samples < SAMPLES_PER_RANK * verdict.rank and plan.budget != "smoke":
         advice = (

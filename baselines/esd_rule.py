@@ -1,4 +1,4 @@
-"""The eigenvalue spectrum of an embedding, and the rule that reads the ESD from it."""
+"""The rule that reads the early-stopping dimension (ESD) from an embedding's eigenvalues."""
 
 from typing import Literal, NamedTuple
 
@@ -20,15 +20,6 @@ class Verdict(NamedTuple):
     rank: int  # the ESD, if the answer is a dimension
     control_rank: int | None
     effective_rank: float
-
-
-def spectrum(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """Sorted eigenvalues of cov(u - v) over unrelated pairs, scaled to a mean of 1.
-
-    For the paper's unit-variance elements that is half the covariance, as its plots show it.
-    """
-    values = np.linalg.eigvalsh(np.atleast_2d(np.cov((u.astype(float) - v).T)))[::-1].clip(0)
-    return values / max(values.mean(), np.finfo(float).tiny)
 
 
 def effective_rank(values: np.ndarray) -> float:

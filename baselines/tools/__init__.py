@@ -1,0 +1,1 @@
+"""Adapters for outside programs and libraries, which the methods are set beside."""
