@@ -10,47 +10,74 @@ from levbench import Method, Sequences, Training
 
 from .parameters import Count
 
-EMPTY = 2**32 - 1
-_CHUNK = 1024  # reads whose k-mers stay in the processor's cache
+EMPTY = 2**32 - 1  # the value of a bin that no k-mer fell into: no hash is larger
+_BITS_PER_BASE = 2
+_LONGEST_KMER = 16  # as many bases as fit in 32 bits
+_MIXER = np.uint32(0x85EBCA6B)  # an odd multiplier from MurmurHash3's final mix
+_READS_PER_CHUNK = 1024  # few enough that their k-mers stay in the processor's cache
+
+_SHORTEST_CLUSTERING_KMER = 8  # in a small pool, shorter ones would still match by chance
+_SPARE_BASES = 2  # each makes a chance match four times rarer
 
 
 class BinnedMinHash(Method):
-    """Each k-mer is hashed once, into a bin that keeps its least. Made for look-up."""
+    """Each k-mer is hashed once, into a bin that keeps its least. Made for look-up.
+
+    Two reads that share most of their k-mers agree in most bins, so the distance is the number of
+    bins that differ. N counts as A. This is one-permutation hashing (Li, Owen and Zhang 2012).
+
+    Parameters:
+        k: The length of a k-mer.
+        bins: The number of bins, which is the length of a vector.
+    """
 
     name = "binned-minhash"
     metric = "hamming"
 
-    k: Annotated[int, Ge(4), Le(16)] = 12
+    k: Annotated[int, Ge(4), Le(_LONGEST_KMER)] = 12
     bins: Count = 32
 
-    multiplier = 0x9E3779B1
+    multiplier = 0x9E3779B1  # 2**32 over the golden ratio, so that it can embed with no fit
 
     def fit(self, training: Training) -> None:
-        self.multiplier = int(np.random.default_rng(training.seed).integers(2**31, 2**32)) | 1
+        """Draw the hash's multiplier. An odd one never gives two k-mers the same hash."""
+        rng = np.random.default_rng(training.seed)
+        self.multiplier = int(rng.integers(2**31, 2**32)) | 1
 
     def embed(self, sequences: Sequences) -> np.ndarray:
-        out = np.full((len(sequences), self.bins), EMPTY, np.uint32)
-        for start in range(0, len(out), _CHUNK):
-            offsets = sequences.offsets[start : start + _CHUNK + 1]
+        """The least hash in each bin of each read, or `EMPTY`."""
+        vectors = np.full((len(sequences), self.bins), EMPTY, np.uint32)
+        for start in range(0, len(vectors), _READS_PER_CHUNK):
+            stop = start + _READS_PER_CHUNK
+            offsets = sequences.offsets[start : stop + 1]
             ends, lengths = offsets[1:] - offsets[0], np.diff(offsets)
-            hashes = self._kmers(sequences.codes[offsets[0] : offsets[-1]])
-            hashes *= np.uint32(self.multiplier)
-            hashes ^= hashes >> 15
-            hashes *= np.uint32(0x85EBCA6B)
-            slots = np.repeat(np.arange(len(lengths), dtype=np.uint32) * self.bins, lengths)
-            slots += (hashes >> 16) * self.bins >> 16
-            back = np.arange(1, self.k)  # k-mers that would run on into the next read
-            hashes[(ends[:, None] - back)[back <= lengths[:, None]]] = EMPTY
-            np.minimum.at(out[start : start + _CHUNK].reshape(-1), slots, hashes)
-        return out
+            hashes = self._hash_kmers(sequences.codes[offsets[0] : offsets[-1]])
 
-    def _kmers(self, codes: np.ndarray) -> np.ndarray:
-        """The k-mer that starts at each base, by doubling. N counts as A."""
-        kmers: np.ndarray = np.zeros(len(codes) + 15, np.uint32)
-        kmers[: len(codes)] = codes & 3
-        for size in 1, 2, 4, 8:
-            kmers = kmers[:-size] << 2 * size | kmers[size:]
-        return kmers >> 2 * (16 - self.k)
+            # A k-mer's slot is its read's row, plus its hash's top 16 bits scaled to a bin.
+            slots = np.repeat(np.arange(len(lengths), dtype=np.uint32) * self.bins, lengths)
+            slots += ((hashes >> 16) * self.bins) >> 16
+
+            # The reads lie end to end, so the last k - 1 k-mers of each run on into the next.
+            from_end = np.arange(1, self.k)
+            overruns = (ends[:, None] - from_end)[from_end <= lengths[:, None]]
+            hashes[overruns] = EMPTY
+
+            np.minimum.at(vectors[start:stop].reshape(-1), slots, hashes)
+        return vectors
+
+    def _hash_kmers(self, codes: np.ndarray) -> np.ndarray:
+        """The hash of the k-mer that starts at each base."""
+        kmers: np.ndarray = np.zeros(len(codes) + _LONGEST_KMER - 1, np.uint32)
+        kmers[: len(codes)] = codes & 0b11  # N is 4, and becomes A
+        # Joining neighbours doubles the length, so four passes give 16-mers. Then cut them to k.
+        for length in 1, 2, 4, 8:
+            kmers = (kmers[:-length] << (_BITS_PER_BASE * length)) | kmers[length:]
+        hashes = kmers >> (_BITS_PER_BASE * (_LONGEST_KMER - self.k))
+
+        hashes *= np.uint32(self.multiplier)
+        hashes ^= hashes >> 15  # multiplying moves information only upwards, so bring some down
+        hashes *= _MIXER
+        return hashes
 
 
 def for_clustering(reads: int, noisy: bool) -> BinnedMinHash:
@@ -59,5 +86,6 @@ def for_clustering(reads: int, noisy: bool) -> BinnedMinHash:
     The k-mers are long enough that such a pool seldom shares one by chance. Noisy reads get
     shorter ones, which more often escape errors, and more of them.
     """
-    k = int(np.clip(round(log(reads, 4)) + 2, 8, 16))
+    one_kmer_per_read = round(log(reads, 4))  # the k at which there are as many k-mers as reads
+    k = int(np.clip(one_kmer_per_read + _SPARE_BASES, _SHORTEST_CLUSTERING_KMER, _LONGEST_KMER))
     return BinnedMinHash(k=k - 1, bins=64) if noisy else BinnedMinHash(k=k, bins=32)

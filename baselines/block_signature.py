@@ -11,7 +11,13 @@ from .tuned import Tuned
 
 
 class BlockSignature(Tuned):
-    """For each block of the read, 64 bits that say which 3-grams it holds."""
+    """For each block of the read, 64 bits that say which 3-grams it holds.
+
+    The distance is the number of bits that differ (Rashtchian et al. 2017).
+
+    Parameters:
+        block: The length of a block in bases, or `auto` to choose it on validation pairs.
+    """
 
     name = "block-signature"
     metric = "hamming"
@@ -20,11 +26,13 @@ class BlockSignature(Tuned):
     block: Span | Auto = "auto"
 
     def embed(self, sequences: Sequences) -> np.ndarray:
-        from .kernels.grams import signature
+        """One 64-bit word for each block of each read."""
+        from .kernels.grams import block_signatures
 
-        return signature(sequences.padded(self.width), self.settings[0])
+        return block_signatures(sequences.padded(self.width), self.setting("block"))
 
     def distance(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The Hamming distance between bits, where the metric alone would compare whole words."""
         from .kernels.grams import unequal_bits
 
         return unequal_bits(u, v)

@@ -12,22 +12,36 @@ from .tuned import Tuned
 
 
 class TensorSketch(Tuned):
-    """A count sketch of all subsequences of three letters, in each of several sliding windows."""
+    """A count sketch of all subsequences of three letters, in each of several sliding windows.
+
+    A subsequence need not be contiguous, so one edit spoils only a small share of them. This is
+    Tensor Slide Sketch (Joudaki, Rätsch and Kahles 2020).
+
+    Parameters:
+        window: The length of a window in bases. It slides by a quarter of its length.
+        dim: The length of each window's sketch.
+        t: The length of a subsequence.
+
+    `window` and `dim` are chosen on validation pairs if they are left at `auto`.
+    """
 
     name = "tensor-sketch"
     metric = "sqeuclidean"
     grid: ClassVar = {"window": (16, 32, 64, 128), "dim": (16, 32)}
 
-    window: Span | Auto = "auto"  # it slides by a quarter of its length
-    dim: Count | Auto = "auto"  # numbers for each window
+    window: Span | Auto = "auto"
+    dim: Count | Auto = "auto"
     t: Count = 3
 
     def draw(self, rng: np.random.Generator) -> None:
-        self.shifts = rng.integers(self.settings[1], size=(self.t, len(ALPHABET)))
-        self.signs = rng.choice(np.array([-1, 1], np.float32), (self.t, len(ALPHABET)))
+        """Draw a shift and a sign for each letter at each place in a subsequence."""
+        shape = self.t, len(ALPHABET)
+        self.shifts = rng.integers(self.setting("dim"), size=shape)
+        self.signs = rng.choice(np.array([-1, 1], np.float32), shape)
 
     def embed(self, sequences: Sequences) -> np.ndarray:
+        """The sketches of each read's windows, laid end to end."""
         from .kernels.sketches import tensor_slide
 
-        window, dim = self.settings
+        window, dim = self.setting("window"), self.setting("dim")
         return tensor_slide(sequences.padded(self.width), window, dim, self.shifts, self.signs)

@@ -8,38 +8,56 @@ import numpy as np
 from levbench import Method, Training, calibration
 from levbench.model import embed_pairs
 
-_PAIRS = 6000
+_TUNING_PAIRS = 6000  # every point of the grid embeds these again, so a sample keeps the fit short
 
 
 class Tuned(Method):
-    """Each parameter left at `auto` takes the value in `grid` with the least calibrated AE_h.
+    """A method whose `fit` is a grid search over some of its parameters.
 
-    `embed` reads the result in `self.settings`, in the order of `grid`.
+    Each parameter in `grid` that was left at `auto` takes the value with the least calibrated
+    AE_h, the mean absolute error on homologous validation pairs. A subclass gives `grid` and
+    `embed`, reads the values in use with `setting`, and draws any random tables in `draw`.
+
+    Attributes:
+        grid: The values to try for each parameter, by name.
+        width: The length to which reads are padded. `fit` sets it.
+        settings: The values in use, in the order of `grid`. It is an array so that it is saved.
     """
 
     grid: ClassVar[dict[str, tuple[int, ...]]]
 
+    def setting(self, name: str) -> int:
+        """The value in use for a parameter of `grid`, whether it was given or chosen."""
+        return self.settings[list(self.grid).index(name)]
+
     def draw(self, rng: np.random.Generator) -> None:
-        """Draw any random tables for the current settings."""
+        """Draw any random tables for the current settings, and keep them on `self`."""
 
     def fit(self, training: Training) -> None:
-        def error(settings: tuple[int, ...]) -> float:
-            self.start(training.width, training.seed, settings)
+        """Try every combination of settings, and keep the best."""
+        pairs = training.validation_pairs.head(_TUNING_PAIRS)
+
+        def homologous_error(settings: tuple[int, ...]) -> float:
+            self.configure(training.width, training.seed, settings)
             distance = self.distance(*embed_pairs(self, training.validation, pairs))
             edits = calibration.apply(calibration.calibrate(distance, pairs.distance), distance)
             return np.abs(edits - pairs.distance)[pairs.homologous].mean()
 
-        pairs, given = training.validation_pairs.head(_PAIRS), self.parameter_values()
-        choices = (
-            grid if given[key] == "auto" else [given[key]] for key, grid in self.grid.items()
-        )
-        self.start(training.width, training.seed, min(product(*choices), key=error))
+        given = self.parameter_values()
+        candidates = [
+            values if given[name] == "auto" else [given[name]] for name, values in self.grid.items()
+        ]
+        best = min(product(*candidates), key=homologous_error)
+        self.configure(training.width, training.seed, best)
 
-    def start(self, width: int, seed: int, settings: tuple[int, ...]) -> None:
-        self.width, self.settings = width, np.array(settings)
+    def configure(self, width: int, seed: int, settings: tuple[int, ...]) -> None:
+        """Get ready to embed with these settings, which come in the order of `grid`."""
+        self.width = width
+        self.settings = np.array(settings)
         self.draw(np.random.default_rng(seed))
 
     def notes(self) -> str:
-        chosen = zip(self.grid, self.settings, strict=True)
-        tuned = [f"{key}={value}" for key, value in chosen if getattr(self, key) == "auto"]
-        return f"Validation chose {', '.join(tuned)}." if tuned else ""
+        """Say which values the grid search chose."""
+        tuned = [name for name in self.grid if getattr(self, name) == "auto"]
+        choices = ", ".join(f"{name}={self.setting(name)}" for name in tuned)
+        return f"Validation chose {choices}." if tuned else ""

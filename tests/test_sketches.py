@@ -36,7 +36,7 @@ def reads(request):
 
 
 def embedded(method, reads, *settings):
-    method.start(WIDTH, 0, settings)
+    method.configure(WIDTH, 0, settings)
     return method.embed(Sequences.of(reads))
 
 
@@ -76,7 +76,7 @@ def test_minhash_is_the_least_hash_under_each_seed(reads, k):
 
 @pytest.mark.parametrize(("k", "bins"), [(4, 5), (16, 32)])
 def test_binned_minhash_is_the_least_hash_in_each_bin(reads, k, bins, monkeypatch):
-    monkeypatch.setattr(binned_minhash, "_CHUNK", 4)
+    monkeypatch.setattr(binned_minhash, "_READS_PER_CHUNK", 4)
     method, reads = binned_minhash.BinnedMinHash(k=k, bins=bins), ["", *reads]
     for read, vector in zip(reads, method.embed(Sequences.of(reads)), strict=True):
         expected, digits = [2**32 - 1] * bins, read.translate(str.maketrans("ACGTN", "01230"))
@@ -144,5 +144,5 @@ def test_tuning_takes_the_best_setting_on_validation_and_leaves_given_ones(tiny)
 
     pairs = tiny.validation_pairs
     assert error(tuned := QGram()) == min(error(QGram(q=q)) for q in (3, 4, 5))
-    assert tuned.notes() == f"Validation chose q={tuned.settings[0]}."
+    assert tuned.notes() == f"Validation chose q={tuned.setting('q')}."
     assert error(given := QGram(q=1)) > error(tuned) and not given.notes()

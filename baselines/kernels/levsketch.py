@@ -1,7 +1,17 @@
+"""The one pass over a read from which levsketch makes its vector."""
+
 import numpy as np
 
 from levbench.compiling import compiled
 from levbench.sequences import PAD
+
+# A hashed k-mer takes three bits a letter, which leaves room for N and padding.
+_LETTER_BITS = np.uint64(3)
+_PADDING = np.uint64(PAD)
+# A 3-mer of the profile takes two bits a base, so N counts as A.
+_BASE_BITS = np.uint64(2)
+_ONE_BASE = np.uint64(0b11)
+_THREE_BASES = np.uint64(0b111111)
 
 
 @compiled(fastmath=True)
@@ -14,29 +24,30 @@ def sketch(
     hashed: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """Fill two outputs for each read, which must start as zeros.
+    """Fill `hashed` and `counts` for each packed read. Both must start as zeros.
 
-    `hashed` gets each k-mer's weight in its bucket, with both ends padded by sentinels.
-    `counts` (knot, 3-mer) gets each 3-mer, shared between the two knots on either side of it.
+    `hashed[read, buckets[kmer]]` gains `weights[kmer]` for each k-mer, with both ends padded.
+    `counts[read, knot, trimer]` gains each 3-mer. Knots are evenly spaced places along the read,
+    and a 3-mer is shared between the two on either side of it, the nearer taking more.
     """
-    mask, knots = np.uint64(8**k - 1), counts.shape[1]
+    knots = counts.shape[1]
+    last_k_letters = np.uint64(8**k - 1)  # 77...7 in base 8
+    all_padding = last_k_letters // np.uint64(7) * _PADDING
     for read in range(len(hashed)):
-        letters, sums, profile = (
-            codes[offsets[read] : offsets[read + 1]],
-            hashed[read],
-            counts[read],
-        )
-        kmer, gram = mask // np.uint64(7) * np.uint64(PAD), np.uint64(0)
-        pace = np.float32((knots - 1) / max(len(letters), 1))
+        letters = codes[offsets[read] : offsets[read + 1]]
+        bucket_sums, knot_counts = hashed[read], counts[read]
+        kmer, trimer = all_padding, np.uint64(0)
+        knots_per_base = np.float32((knots - 1) / max(len(letters), 1))
         for i in range(len(letters)):
-            kmer = (kmer << np.uint64(3) | letters[i]) & mask
-            sums[buckets[kmer]] += weights[kmer]
+            kmer = ((kmer << _LETTER_BITS) | letters[i]) & last_k_letters
+            bucket_sums[buckets[kmer]] += weights[kmer]
             if knots > 1:
-                gram = (gram << np.uint64(2) | letters[i] & np.uint64(3)) & np.uint64(63)
-                place = np.float32(i) * pace
-                knot = np.uint32(place)
-                profile[knot, gram] += 1 - (place - np.float32(knot))
-                profile[knot + np.uint32(1), gram] += place - np.float32(knot)
+                trimer = ((trimer << _BASE_BITS) | (letters[i] & _ONE_BASE)) & _THREE_BASES
+                place = np.float32(i) * knots_per_base
+                knot_before = np.uint32(place)
+                past_knot = place - np.float32(knot_before)
+                knot_counts[knot_before, trimer] += 1 - past_knot
+                knot_counts[knot_before + np.uint32(1), trimer] += past_knot
         for _ in range(k - 1):
-            kmer = (kmer << np.uint64(3) | np.uint64(PAD)) & mask
-            sums[buckets[kmer]] += weights[kmer]
+            kmer = ((kmer << _LETTER_BITS) | _PADDING) & last_k_letters
+            bucket_sums[buckets[kmer]] += weights[kmer]
