@@ -16,16 +16,24 @@ if TYPE_CHECKING:
 
 
 class GruEuclidean(Learned):
-    """A one-way GRU with a linear read-out, trained by regression and triplets on plain L2."""
+    """A one-way GRU with a linear read-out, trained by regression and triplets on plain L2.
+
+    The idea is that of Zhang, Yuan and Indyk. The sizes and the losses are ours.
+
+    Parameters:
+        dim: The length of a vector.
+        triplet: The weight of the triplet loss, beside a weight of 1 for the squared error.
+    """
 
     name = "gru-euclidean"
     metric = "l2"
-    _tuned: ClassVar = {"muon_rate": 7e-4, "near": 0.33}
+    _tuned: ClassVar = {"muon_rate": 7e-4, "near": 0.33}  # chosen on validation pairs
 
     dim: Count = 120
-    triplet: float = 1.0  # that term's weight
+    triplet: float = 1.0
 
     def build(self) -> nn.Module:
+        """Two GRU layers, and a linear map from all their outputs to `dim` numbers."""
         from torch import nn
 
         from .neural.gru import Recurrent
@@ -33,16 +41,18 @@ class GruEuclidean(Learned):
 
         trunk = Recurrent(self.width, bidirectional=False, dropout=0)
         read_out = nn.Linear(trunk.features, self.dim, bias=False)
-        return nn.Sequential(
-            trunk, read_out, Standardised(self.dim, self.far / (2 * self.dim) ** 0.5)
-        )
+        # Coordinates with this standard deviation start unrelated reads `far` apart under L2.
+        scale = self.far / (2 * self.dim) ** 0.5
+        return nn.Sequential(trunk, read_out, Standardised(self.dim, scale))
 
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
-        from .neural.losses import distances, triplet
+        """The squared error, plus the weighted triplet loss."""
+        from .neural.losses import triplet
 
-        edits = distances(self.metric, vectors, batch)
+        edits = self.pair_distances(vectors, batch)
         regression = (edits - batch.distance).square() @ batch.weight
         return regression + self.triplet * triplet(edits, batch.distance, batch)
 
     def estimate(self, distance: np.ndarray) -> np.ndarray:
+        """The distance itself, which was trained to equal the edits."""
         return distance

@@ -18,9 +18,23 @@ if TYPE_CHECKING:
     from .neural.batches import Batch
     from .neural.trainer import Recipe
 
+_NUMBERS_PER_KNOT = 4  # `sketcher.PROFILE_CHANNELS`, which cannot be imported without torch
+_OTHER_NUMBERS = 2  # the length, and at least one bucket of hashed k-mers
+
 
 class LevSketch(Learned):
-    """Hashed k-mers, a learned profile along the read, and its length, refined into edits."""
+    """Hashed k-mers, a learned profile along the read, and its length, refined into edits.
+
+    This is levbench's own method, and docs/levsketch.md explains its three parts.
+
+    Parameters:
+        dim: The length of a vector.
+        k: The length of a hashed k-mer.
+        knots: The number of places along the read at which the profile is taken. Each takes four
+            of the `dim` numbers, and 0 leaves the profile out.
+        refine: Whether a small network turns two vectors into edits. Without it, the distance is
+            the squared Euclidean one.
+    """
 
     name = "levsketch"
     metric = "sqeuclidean"
@@ -28,35 +42,47 @@ class LevSketch(Learned):
 
     dim: Count = 140
     k: Annotated[int, Ge(3), Le(7)] = 5
-    knots: Annotated[int, Ge(0), Le(1000)] = 12  # places along the read where the profile is taken
+    knots: Annotated[int, Ge(0), Le(1000)] = 12
     refine: bool = True
 
     def __init__(self, **params: object) -> None:
         super().__init__(**params)
-        if self.dim < 4 * self.knots + 2:
-            raise UserError(f"{self.knots} knots need dim={4 * self.knots + 2} or more: raise dim")
+        least_dim = _NUMBERS_PER_KNOT * self.knots + _OTHER_NUMBERS
+        if self.dim < least_dim:
+            raise UserError(f"{self.knots} knots need dim={least_dim} or more: raise dim")
 
     def build(self) -> nn.Module:
+        """The sketch's tables and the refiner."""
         from .neural.sketcher import Sketcher
 
         return Sketcher(self.dim, self.k, self.knots)
 
     def training_recipe(self) -> Recipe:
+        """Small batches that are rich in homologous pairs, and high rates for few parameters."""
         from .neural.batches import families
         from .neural.trainer import Recipe
 
         return Recipe(
-            families, 96, adam_rate=1e-2, muon_rate=1e-2, bias_gain=1, weight_gain=1, near=0.9
+            batches=families,
+            size=96,
+            adam_rate=1e-2,
+            muon_rate=1e-2,
+            bias_gain=1,
+            weight_gain=1,
+            near=0.9,
         )
 
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
+        """The absolute error of the refined estimate."""
         edits = self.network.edits(vectors[batch.left], vectors[batch.right])
         return (edits - batch.distance).abs() @ batch.weight
 
     def embed(self, sequences: Sequences) -> np.ndarray:
+        """Each read's hashed k-mers, profile and length, in float32."""
         return self.network.embed(sequences)
 
     def distance(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The refiner's estimate in edits, or the plain metric if `refine` is off."""
         import torch
 
         if not self.refine:
@@ -66,4 +92,5 @@ class LevSketch(Learned):
             return self.network.edits(*sides).cpu().numpy()
 
     def estimate(self, distance: np.ndarray) -> np.ndarray | None:
+        """A refined distance is already in edits. A plain one only ranks pairs."""
         return distance if self.refine else None

@@ -16,33 +16,44 @@ if TYPE_CHECKING:
 
 
 class NeuroSeed(Learned):
-    """A small CNN into hyperbolic space, or another geometry, trained by squared error."""
+    """A small CNN into hyperbolic space, or another geometry, trained by squared error.
+
+    This is the convolutional encoder of NeuroSEED (Corso et al. 2021).
+
+    Parameters:
+        geometry: The space that the vectors lie in. `hyperbolic` is the Poincaré ball.
+        dim: The length of a vector.
+    """
 
     name = "neuroseed"
-    _tuned: ClassVar = {"near": 0.15}
+    _tuned: ClassVar = {"near": 0.15}  # chosen on validation pairs
 
     geometry: Literal["hyperbolic", "l1", "l2", "sqeuclidean", "cosine"] = "hyperbolic"
     dim: Count = 128
 
     @property
     def metric(self) -> str:  # type: ignore[override]
-        # At one radius the hyperbolic distance rises with the chord, which any index can search.
+        """The geometry's own metric, or L2 for the hyperbolic one.
+
+        At one radius the hyperbolic distance rises with L2, which any index can search.
+        """
         return "l2" if self.geometry == "hyperbolic" else self.geometry
 
     def build(self) -> nn.Module:
+        """The CNN, with a learned scale for its distances."""
         from .neural.rivals import Geometric
 
         return Geometric(self.width, self.dim, self.geometry)
 
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
-        from .neural.losses import distances
-
-        found = self.network.span(distances(self.metric, vectors, batch))
-        return (found - batch.distance / self.far).square() @ batch.weight
+        """The squared error, in units of the distance between unrelated reads."""
+        scaled = self.network.scaled_distance(self.pair_distances(vectors, batch))
+        return (scaled - batch.distance / self.far).square() @ batch.weight
 
     def estimate(self, distance: np.ndarray) -> np.ndarray:
+        """The distance in the geometry, scaled to edits."""
         import torch
 
         with torch.inference_mode():
-            span = self.network.span(torch.tensor(distance, device=self.device))
-        return self.far * span.cpu().numpy()
+            scaled = self.network.scaled_distance(torch.tensor(distance, device=self.device))
+        return self.far * scaled.cpu().numpy()

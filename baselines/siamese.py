@@ -18,9 +18,27 @@ if TYPE_CHECKING:
     from .neural.batches import Batch
     from .neural.trainer import Recipe
 
+_GRU_RATE_DIVISOR = 3  # its validation errors are lower at a third of the CNNs' Muon rate
+# A CNN builds its look-up tables once a call and splits up its own work, so it takes many reads.
+_CNN_READS_AT_ONCE = 8192
+
 
 class Siamese(Learned):
-    """A network whose squared Euclidean distance is trained to equal the edit distance."""
+    """A network whose squared Euclidean distance is trained to equal the edit distance.
+
+    The parameters select any cell of Table 1 in Wei et al. (2023, arXiv 2312.07931).
+
+    Parameters:
+        net: A CNN of five or ten convolutions, where `w` means four times the channels, or a GRU.
+        dim: The length of a vector, or `esd` to find the early-stopping dimension for the data.
+        loss: Squared error, absolute error, chi-squared regression or Poisson regression.
+        recipe: How it is trained: as levbench tuned it, or as Guo, Liang and Hou (2022) did.
+        share: The share of the budget to train on, for telling whether more training helps.
+        near: The total weight of the homologous pairs in the loss, or `auto` for the recipe's.
+
+    Attributes:
+        size: The length of a vector in the fitted network, which is `dim` unless that is `esd`.
+    """
 
     name = "siamese"
     metric = "sqeuclidean"
@@ -29,55 +47,66 @@ class Siamese(Learned):
     dim: Count | Literal["esd"] = 120
     loss: Literal["mse", "mae", "chi2", "pnll"] = "pnll"
     recipe: Literal["levbench", "published"] = "levbench"
-    share: Share = 1.0  # of the budget, for telling whether more training changes anything
-    near: Share | Auto = "auto"  # the weight of the homologous pairs, if not the recipe's
+    share: Share = 1.0
+    near: Share | Auto = "auto"
 
     def fit(self, training: Training) -> None:
+        """Train one network, or with `dim=esd` train several and become the chosen one."""
         if self.dim == "esd":
             from .esd import search
 
             def fit_with(**changes: float) -> Siamese:
-                return training.fit(type(self)(**self.parameter_values() | changes))  # type: ignore[return-value]
+                variant = type(self)(**self.parameter_values() | changes)
+                return training.fit(variant)  # type: ignore[return-value]
 
             chosen, note = search(fit_with, training, self.share)
-            self.load_state(chosen.state() | {"note": np.frombuffer(note.encode(), np.uint8)})
+            note_bytes = np.frombuffer(note.encode(), np.uint8)  # a state holds only arrays
+            self.load_state(chosen.state() | {"note": note_bytes})
         else:
             self.size = self.dim
             super().fit(replace(training, budget=int(training.budget * self.share)))
 
     def build(self) -> nn.Module:
-        from .neural.networks import PaperNetwork
+        """The paper's network, scaled so that unrelated reads start at their true distance."""
+        from .neural.networks import PaperNetwork, coordinate_scale
 
-        scale = (self.far / (2 * self.size)) ** 0.5  # the paper's equation 6
+        scale = coordinate_scale(self.far, self.size)
         return PaperNetwork(self.net, self.width, self.size, scale)
 
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
+        """The weighted mean of the chosen loss over the batch's pairs."""
         from .neural.losses import LOSSES, squared_distances
 
-        return LOSSES[self.loss](squared_distances(vectors, batch), batch.distance) @ batch.weight
+        estimate = squared_distances(vectors, batch)
+        return LOSSES[self.loss](estimate, batch.distance) @ batch.weight
 
     def training_recipe(self) -> Recipe:
+        """The named recipe, adjusted for the GRU and for `near`."""
         from .neural.trainer import RECIPES
 
         recipe = RECIPES[self.recipe]
-        if self.net == "gru":  # whose validation errors are lower at a third of the rate
-            recipe = replace(recipe, muon_rate=recipe.muon_rate / 3)
+        if self.net == "gru":
+            recipe = replace(recipe, muon_rate=recipe.muon_rate / _GRU_RATE_DIVISOR)
         return recipe if self.near == "auto" else replace(recipe, near=self.near)
 
     @property
     def _reads_at_once(self) -> int:  # type: ignore[override]
-        # A CNN builds its look-up tables once a call, and keeps its own work in small pieces.
-        return 256 if self.net == "gru" else 8192
+        return super()._reads_at_once if self.net == "gru" else _CNN_READS_AT_ONCE
 
     def estimate(self, distance: np.ndarray) -> np.ndarray:
+        """The distance itself, which was trained to equal the edits."""
         return distance
 
     def notes(self) -> str:
+        """Say how the dimension was chosen, if it was `esd`."""
         return bytes(vars(self).get("note", b"")).decode()
 
 
 class CnnChi2(Siamese):
-    """CNN-5 at 80 dimensions with chi-squared regression (Guo, Liang and Hou 2022)."""
+    """CNN-5 at 80 dimensions with chi-squared regression (Guo, Liang and Hou 2022).
+
+    It is a preset of `Siamese`, which describes the parameters.
+    """
 
     name = "cnn-chi2"
     dim = 80
@@ -85,6 +114,9 @@ class CnnChi2(Siamese):
 
 
 class CnnPnll(Siamese):
-    """CNN-5 at its published ESD of 120, with Poisson regression (Wei et al. 2023)."""
+    """CNN-5 at its published ESD of 120, with Poisson regression (Wei et al. 2023).
+
+    It is a preset of `Siamese`, which describes the parameters.
+    """
 
     name = "cnn-pnll"

@@ -18,11 +18,11 @@ from tabulate import tabulate
 from benchmarks.ratios import as_in_a_cell, fitted, validation_errors
 from levbench import load_dataset
 
-SEQUENCES = 100_000
+SEQUENCES = 100_000  # the training budget of each fit
 OURS = RECIPES["levbench"]
 CANDIDATES = {
     "levbench": OURS,
-    **{f"with near={near}": replace(OURS, near=near) for near in (0.15, 0.5, 0.85)},
+    **{f"with near={weight}": replace(OURS, near=weight) for weight in (0.15, 0.5, 0.85)},
     "with half the Muon rate": replace(OURS, muon_rate=OURS.muon_rate / 2),
     "with twice the Muon rate": replace(OURS, muon_rate=OURS.muon_rate * 2),
     "with Adam at 3e-3 alone": replace(OURS, adam_rate=3e-3, muon_rate=0),
@@ -37,5 +37,5 @@ if __name__ == "__main__":
             models = (fitted(Siamese(loss=loss), data, SEQUENCES) for loss in LOSSES)
             errors = [validation_errors(model.method, data) for model in models]
         score = np.exp(np.log(errors).mean())
-        lines.append([name, *(f"{g:.2f} / {h:.3f}" for g, h in errors), f"{score:.3f}"])
+        lines.append([name, *(f"{ae_g:.2f} / {ae_h:.3f}" for ae_g, ae_h in errors), f"{score:.3f}"])
     print(tabulate(lines, ["recipe (AE_g / AE_h)", *LOSSES, "score"], "pipe"))

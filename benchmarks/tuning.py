@@ -18,15 +18,20 @@ from levbench.selector import Selector
 from levbench.tasks.error import absolute_errors
 
 SELECTORS = "cnn-ed[layers=2|3|4|5]", "neuroseed", "gru-euclidean[triplet=1|30]"
+VALIDATION_PAIRS = 10_000
+# Each is a field of the recipe, and a value to try for it.
 CHANGES = [("muon_rate", rate) for rate in (2e-4, 7e-4, 2e-3, 6e-3)]
 CHANGES += [("near", weight) for weight in (0.15, 0.33, 0.67, 0.9)]
 
 
-def error(method: Method, data: Dataset, sequences: int, key: str, value: float) -> float:
+def homologous_error(
+    method: Method, data: Dataset, sequences: int, key: str, value: float
+) -> float:
+    """The calibrated AE_h on validation pairs, with one field of the method's recipe changed."""
     recipe = replace(method.training_recipe(), **{key: value})  # type: ignore[attr-defined]
     with patch.object(type(method), "training_recipe", lambda self: recipe):
         method = fitted(method, data, sequences).method
-    pairs = data.validation_pairs.head(10_000)
+    pairs = data.validation_pairs.head(VALIDATION_PAIRS)
     distance = method.distance(*embed_pairs(method, data.validation, pairs))
     return absolute_errors(apply(calibrate(distance, pairs.distance), distance), pairs)["ae_h"]
 
@@ -41,12 +46,13 @@ if __name__ == "__main__":
     given = parser.parse_args()
     changes = [("near", weight) for weight in given.near] or CHANGES
     dataset = load_dataset(given.data)
-    lines = [
-        [str(selector)]
-        + [error(Registry().create(selector)[1], dataset, given.sequences, *c) for c in changes]
-        for text in given.selectors
-        for selector in Selector.parse(text).grid()
-    ]
-    print(
-        tabulate(lines, ["", *(f"{key}={value}" for key, value in changes)], "pipe", floatfmt=".3f")
-    )
+    lines = []
+    for text in given.selectors:
+        for selector in Selector.parse(text).grid():
+            errors = []
+            for key, value in changes:
+                _, method = Registry().create(selector)
+                errors.append(homologous_error(method, dataset, given.sequences, key, value))
+            lines.append([str(selector), *errors])
+    headings = ["", *(f"{key}={value}" for key, value in changes)]
+    print(tabulate(lines, headings, "pipe", floatfmt=".3f"))

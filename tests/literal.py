@@ -21,13 +21,15 @@ class Literal(nn.Module):
             nn.Linear(4 * dim, dim),
         )
         self.norm = nn.BatchNorm1d(dim, eps=1e-9, affine=False)
-        self.start = scale
+        self.initial_scale = scale
         self.scale = nn.Parameter(torch.ones(()))
 
     def forward(self, codes):
         x = F.one_hot(torch.from_numpy(codes).long(), 6)[..., :5].to(self.scale.dtype)
         features = self.trunk(x.transpose(1, 2))
-        return self.norm(self.head(features.transpose(1, 2).flatten(1))) * (self.scale * self.start)
+        return self.norm(self.head(features.transpose(1, 2).flatten(1))) * (
+            self.scale * self.initial_scale
+        )
 
     @torch.no_grad()
     def copy(self, fused):
@@ -35,7 +37,7 @@ class Literal(nn.Module):
         for mine, theirs in self.paired_with(fused):
             mine.copy_(as_literal(theirs, mine))
         self.norm.load_state_dict(fused.head[-1].norm.state_dict())
-        self.start = fused.head[-1].start
+        self.initial_scale = fused.head[-1].initial_scale
         return self
 
     def paired_with(self, fused):

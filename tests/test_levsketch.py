@@ -12,7 +12,7 @@ from tests.test_networks import training_on
 
 
 def slowly(network, read):
-    hashed, profile = np.zeros(network.parts[0]), np.zeros((network.knots, 4))
+    hashed, profile = np.zeros(network.bucket_count), np.zeros((network.knots, 4))
     k, digits = network.k, ["ACGTN".index(letter) for letter in read]
     padded = [5] * (k - 1) + digits + [5] * (k - 1)
     for i in range(len(padded) - k + 1):
@@ -28,7 +28,7 @@ def slowly(network, read):
 
 @pytest.mark.parametrize(("k", "knots"), [(5, 12), (3, 2), (6, 0)])
 def test_the_sketch_is_its_definition(k, knots, monkeypatch):
-    monkeypatch.setattr(sketcher, "_CHUNK", 4)
+    monkeypatch.setattr(sketcher, "_READS_PER_CHUNK", 4)
     torch.manual_seed(0)
     network, rng = sketcher.Sketcher(60, k, knots), np.random.default_rng(k)
     reads = Sequences.of("".join(rng.choice(list("ACGTN"), n)) for n in (0, 1, 2, 30, 63, 64))
@@ -40,7 +40,7 @@ def test_the_sketch_is_its_definition(k, knots, monkeypatch):
 def test_an_edit_leaves_other_buckets_exactly_equal(tiny):
     read = tiny.test.sequences[0]
     network = sketcher.Sketcher(140, 5, 12)
-    u, v = network.embed(Sequences.of([read, read[:40] + read[41:]]))[:, : network.parts[0]]
+    u, v = network.embed(Sequences.of([read, read[:40] + read[41:]]))[:, : network.bucket_count]
     assert 0 < np.count_nonzero(u != v) <= 9
 
 
@@ -60,3 +60,9 @@ def test_it_beats_the_papers_network_at_the_same_budget_in_140_numbers(tiny):
 def test_too_many_knots_are_refused():
     with pytest.raises(UserError, match="raise dim"):
         LevSketch(knots=40)
+
+
+def test_the_least_dim_allowed_leaves_one_bucket():
+    assert LevSketch(dim=50, knots=12).build().bucket_count == 1
+    with pytest.raises(UserError, match="dim=50"):
+        LevSketch(dim=49, knots=12)

@@ -126,13 +126,13 @@ def test_cnn_eds_matrix_is_its_stack_on_each_row(reads):
     torch.testing.assert_close(network(codes), expected)
 
 
-def test_neuroseeds_span_is_the_poincare_distance(reads):
+def test_neuroseeds_scaled_distance_is_the_poincare_distance(reads):
     network = Geometric(WIDTH, 6, "hyperbolic")
     u, v = network(Sequences.of(reads).padded(WIDTH)).double().chunk(2)
     squared = (u - v).square().sum(1)
     expected = torch.acosh(1 + 2 * squared / ((1 - u.square().sum(1)) * (1 - v.square().sum(1))))
     torch.testing.assert_close(
-        network.span(squared.sqrt()) / network.start, expected, rtol=1e-4, atol=0
+        network.scaled_distance(squared.sqrt()) / network.initial_scale, expected, rtol=1e-4, atol=0
     )
 
 

@@ -1,12 +1,19 @@
 """Training batches, labelled with exact distances as they are drawn.
 
-In each kind, `near` is the weight of the homologous pairs, all together.
+A pair is homologous if both its reads come from one cluster, and unrelated if not. `grouped`,
+`paired` and `families` each give an endless stream of batches, and take the same arguments:
+
+    clusters: The clusters to draw reads from.
+    rng: The source of every random choice.
+    size: The most reads in a batch.
+    device: The torch device for the batch's tensors.
+    homologous_weight: The total weight of the homologous pairs. The unrelated ones share the rest.
 """
 
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, islice
-from math import comb
+from math import ceil, comb
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +25,23 @@ from levbench import Clusters, Sequences, UserError
 
 from . import upload
 
-_FAMILY = 8  # members drawn from a cluster
-_ACROSS = 128  # unrelated pairs in a batch of families
-_CLUSTERS_AT_ONCE = 1024
-_BARREN_PASSES = 100
+_LARGEST_FAMILY = 8  # members drawn from a cluster, which give up to 28 pairs
+_MOST_UNRELATED_PAIRS = 128  # in a batch of families, since each costs an exact distance
+_CLUSTERS_AT_ONCE = 1024  # enough to share NumPy's overhead, without decoding a whole pool
+_MOST_EMPTY_PASSES = 100  # over all clusters without finding a pair, before giving up
+_NO_PAIRS = "no training cluster holds two different sequences: use more or noisier reads"
 
 
 class Batch(NamedTuple):
-    """Reads, and pairs of them with their weights. The homologous pairs come first."""
+    """Reads, and labelled pairs of them. The homologous pairs come first.
+
+    Attributes:
+        reads: The reads that the network is shown. One read may be in many pairs.
+        left: For each pair, the index of one read.
+        right: For each pair, the index of the other.
+        distance: For each pair, the exact edit distance, in float32.
+        weight: For each pair, its weight in the loss. The weights add up to about 1.
+    """
 
     reads: Sequences
     left: Tensor
@@ -35,94 +51,151 @@ class Batch(NamedTuple):
 
 
 def grouped(
-    clusters: Clusters, rng: np.random.Generator, size: int, device: str, near: float
+    clusters: Clusters, rng: np.random.Generator, size: int, device: str, homologous_weight: float
 ) -> Iterator[Batch]:
-    """Two members from each of many clusters. Pairs across clusters then cost no network time."""
-    source, count = _homologous(clusters, rng), size // 2
-    own, (first, second) = np.arange(count), np.triu_indices(count, 1)
-    left, right = upload(np.r_[own, first], device), upload(np.r_[own + count, second], device)
-    weight = np.repeat([near / count, (1 - near) / len(first)], [count, len(first)])
+    """Two members from each of many clusters. Pairs across clusters then cost no network time.
+
+    The reads are every cluster's first member, then every cluster's second. Only first members
+    make unrelated pairs, since the second ones would give nearly the same pairs again.
+    """
+    source = _homologous_pairs(clusters, rng)
+    homologous = size // 2
+    unrelated_left, unrelated_right = np.triu_indices(homologous, 1)
+    left = upload(np.r_[np.arange(homologous), unrelated_left], device)
+    right = upload(np.r_[np.arange(homologous) + homologous, unrelated_right], device)
+    even_weight = _even_weights(homologous_weight, homologous, len(unrelated_left))
     while True:
-        a, b = map(list, zip(*islice(source, count), strict=True))
-        # One member stands for its cluster: the other would give nearly the same pairs again.
-        across = cdist(a, a, scorer=Levenshtein.distance)[first, second]
-        distance = np.r_[cpdist(a, b, scorer=Levenshtein.distance), across]
-        kept = weight * (distance > 0)  # in a small pool a cluster comes round twice
-        yield Batch(Sequences.of(a + b), left, right, *_reals(device, distance, kept))
+        firsts, seconds = _take_sides(source, homologous)
+        within = cpdist(firsts, seconds, scorer=Levenshtein.distance)
+        across = cdist(firsts, firsts, scorer=Levenshtein.distance)[unrelated_left, unrelated_right]
+        distance = np.r_[within, across]
+        # In a small pool a cluster comes round twice, and may pair a read with itself.
+        weight = even_weight * (distance > 0)
+        yield _batch(firsts + seconds, left, right, distance, weight)
 
 
 def paired(
-    clusters: Clusters, rng: np.random.Generator, size: int, device: str, near: float
+    clusters: Clusters, rng: np.random.Generator, size: int, device: str, homologous_weight: float
 ) -> Iterator[Batch]:
-    """Independent pairs, half of them homologous. All the left sides come first."""
-    source, count = _homologous(clusters, rng), size // 2
-    left, sizes = upload(np.arange(count), device), np.array([count // 2, count - count // 2])
-    weight = np.repeat([near, 1 - near] / sizes, sizes)
+    """Independent pairs, half of them homologous. The reads are all left sides, then all right."""
+    source = _homologous_pairs(clusters, rng)
+    pairs = size // 2
+    homologous = pairs // 2
+    unrelated = pairs - homologous
+    left = upload(np.arange(pairs), device)
+    weight = _even_weights(homologous_weight, homologous, unrelated)
     while True:
-        a, b = map(list, zip(*islice(source, count // 2), strict=True))
-        one = rng.integers(len(clusters), size=count - len(a))
-        other = (one + rng.integers(1, len(clusters), size=len(one))) % len(clusters)
-        for side, chosen in (a, one), (b, other):
-            side += clusters.sequences[rng.integers(*clusters.offsets[[chosen, chosen + 1]])]
-        distance = cpdist(a, b, scorer=Levenshtein.distance)
-        yield Batch(Sequences.of(a + b), left, left + count, *_reals(device, distance, weight))
+        left_reads, right_reads = _take_sides(source, homologous)
+        left_clusters = rng.integers(len(clusters), size=unrelated)
+        steps = rng.integers(1, len(clusters), size=unrelated)  # never 0, so the clusters differ
+        right_clusters = (left_clusters + steps) % len(clusters)
+        left_reads += _one_member_of_each(clusters, left_clusters, rng)
+        right_reads += _one_member_of_each(clusters, right_clusters, rng)
+        distance = cpdist(left_reads, right_reads, scorer=Levenshtein.distance)
+        yield _batch(left_reads + right_reads, left, left + pairs, distance, weight)
 
 
 def families(
-    clusters: Clusters, rng: np.random.Generator, size: int, device: str, near: float
+    clusters: Clusters, rng: np.random.Generator, size: int, device: str, homologous_weight: float
 ) -> Iterator[Batch]:
     """Many members from each of a few clusters, for the most homologous pairs from each read.
 
-    A read that is drawn twice is shown once and its pairs count twice, as in the protocol.
+    A family is the members drawn from one cluster. A read that is drawn twice is shown once and
+    its pairs count twice, as in the protocol. Unrelated pairs join the families' first members.
     """
-    source = _members(clusters, rng, _FAMILY)
+    source = _draw_families(clusters, rng)
     while True:
         reads: list[str] = []
-        pairs, leaders = [], []
+        homologous_pairs, first_members = [], []
         while (room := size - len(reads)) > 1:
-            family = Counter(next(source))
-            members = list(enumerate(family.values(), len(reads)))[:room]
-            chances = comb(family.total(), 2)
-            pairs += [(i, j, m * n / chances) for (i, m), (j, n) in combinations(members, 2)]
-            leaders.append(len(reads))
-            reads += islice(family, room)
-        left, right, weight = np.array(pairs).T
-        first, second = np.take(leaders, np.triu_indices(len(leaders), 1))[:, :_ACROSS]
-        left, right = np.r_[left, first].astype(int), np.r_[right, second].astype(int)
-        weight = np.r_[near * weight / weight.sum(), np.full(len(first), (1 - near) / len(first))]
-        distance = cpdist(*np.array(reads, object)[[left, right]], scorer=Levenshtein.distance)
-        sides = upload(left, device), upload(right, device)
-        yield Batch(Sequences.of(reads), *sides, *_reals(device, distance, weight))
+            copies = Counter(next(source))
+            possible_pairs = comb(copies.total(), 2)
+            members = list(enumerate(copies.values(), start=len(reads)))[:room]
+            for (i, i_copies), (j, j_copies) in combinations(members, 2):
+                homologous_pairs.append((i, j, i_copies * j_copies / possible_pairs))
+            first_members.append(len(reads))
+            reads += islice(copies, room)
+
+        homologous_left, homologous_right, chance = np.array(homologous_pairs).T
+        unrelated_pairs = np.take(first_members, np.triu_indices(len(first_members), 1))
+        unrelated_left, unrelated_right = unrelated_pairs[:, :_MOST_UNRELATED_PAIRS]
+        unrelated = len(unrelated_left)
+        if not unrelated:
+            raise UserError(
+                f"a batch of {size} reads has no room for a second family: "
+                f"raise the recipe's size to {_LARGEST_FAMILY + 2} or more"
+            )
+
+        left = np.r_[homologous_left, unrelated_left].astype(int)
+        right = np.r_[homologous_right, unrelated_right].astype(int)
+        weight = np.r_[
+            homologous_weight * chance / chance.sum(),
+            np.full(unrelated, (1 - homologous_weight) / unrelated),
+        ]
+        texts = np.array(reads, object)
+        distance = cpdist(texts[left], texts[right], scorer=Levenshtein.distance)
+        yield _batch(reads, upload(left, device), upload(right, device), distance, weight)
 
 
-def _homologous(clusters: Clusters, rng: np.random.Generator) -> Iterator[tuple[str, str]]:
+def _batch(
+    reads: list[str], left: Tensor, right: Tensor, distance: np.ndarray, weight: np.ndarray
+) -> Batch:
+    return Batch(
+        reads=Sequences.of(reads),
+        left=left,
+        right=right,
+        distance=upload(distance.astype(np.float32), left.device),
+        weight=upload(weight.astype(np.float32), left.device),
+    )
+
+
+def _even_weights(homologous_weight: float, homologous: int, unrelated: int) -> np.ndarray:
+    """A weight for each of so many homologous and unrelated pairs, equal within each kind."""
+    weights = homologous_weight / homologous, (1 - homologous_weight) / unrelated
+    return np.repeat(weights, [homologous, unrelated])
+
+
+def _take_sides(pairs: Iterator[tuple[str, str]], count: int) -> tuple[list[str], list[str]]:
+    """The left reads and the right reads of the next `count` pairs."""
+    left_reads, right_reads = zip(*islice(pairs, count), strict=True)
+    return list(left_reads), list(right_reads)
+
+
+def _one_member_of_each(
+    clusters: Clusters, chosen: np.ndarray, rng: np.random.Generator
+) -> Sequences:
+    return clusters.sequences[rng.integers(clusters.offsets[chosen], clusters.offsets[chosen + 1])]
+
+
+def _homologous_pairs(clusters: Clusters, rng: np.random.Generator) -> Iterator[tuple[str, str]]:
     """Pairs as the protocol draws them: a cluster, then two members, unless those are equal."""
-    sizes, barren = clusters.sizes, 0
+    sizes = clusters.sizes
     usable = np.flatnonzero(sizes > 1)
-    while len(usable) and (barren := barren + 1) < _BARREN_PASSES:
-        for chosen in np.array_split(rng.permutation(usable), -(-len(usable) // _CLUSTERS_AT_ONCE)):
+    chunks = ceil(len(usable) / _CLUSTERS_AT_ONCE)
+    empty_passes = 0
+    while len(usable) and empty_passes < _MOST_EMPTY_PASSES:
+        empty_passes += 1
+        for chosen in np.array_split(rng.permutation(usable), chunks):
             one = rng.integers(sizes[chosen])
-            other = (one + rng.integers(1, sizes[chosen])) % sizes[chosen]
-            sides = (clusters.sequences[clusters.offsets[chosen] + at] for at in (one, other))
-            for a, b in zip(*sides, strict=True):
-                if a != b:
-                    barren = 0
-                    yield a, b
-    raise UserError("no training cluster holds two different sequences: use more or noisier reads")
+            other = (one + rng.integers(1, sizes[chosen])) % sizes[chosen]  # any member but `one`
+            starts = clusters.offsets[chosen]
+            sides = clusters.sequences[starts + one], clusters.sequences[starts + other]
+            for left_read, right_read in zip(*sides, strict=True):
+                if left_read != right_read:
+                    empty_passes = 0
+                    yield left_read, right_read
+    raise UserError(_NO_PAIRS)
 
 
-def _members(clusters: Clusters, rng: np.random.Generator, most: int) -> Iterator[list[str]]:
-    """Up to `most` members of each cluster in turn, where they are not all one sequence."""
-    barren = 0
-    while (barren := barren + 1) < _BARREN_PASSES:
+def _draw_families(clusters: Clusters, rng: np.random.Generator) -> Iterator[list[str]]:
+    """A few members of each cluster in turn, where they are not all one sequence."""
+    empty_passes = 0
+    while empty_passes < _MOST_EMPTY_PASSES:
+        empty_passes += 1
         for index in rng.permutation(len(clusters)):
             members = clusters[index]
-            drawn = [members[i] for i in rng.permutation(len(members))[:most]]
-            if len(set(drawn)) > 1:
-                barren = 0
-                yield drawn
-    raise UserError("no training cluster holds two different sequences: use more or noisier reads")
-
-
-def _reals(device: str, *columns: np.ndarray) -> Iterator[Tensor]:
-    return (upload(column.astype(np.float32), device) for column in columns)
+            family = [members[i] for i in rng.permutation(len(members))[:_LARGEST_FAMILY]]
+            if len(set(family)) > 1:
+                empty_passes = 0
+                yield family
+    raise UserError(_NO_PAIRS)

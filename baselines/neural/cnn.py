@@ -9,6 +9,7 @@ Three identities leave the model and its gradients unchanged:
 Activations are laid out (position, read, channel), which makes every tap a plain matrix product.
 """
 
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,52 +21,82 @@ from levbench.sequences import ALPHABET, PAD
 
 from . import one_hot, upload
 
-STAGES = 5
-_OUTSIDE = PAD + 1  # beyond either end of the padded read
+STAGES = 5  # each halves the length, which is why padded widths are multiples of 32
+_TAPS = 3  # the kernel size of each of the paper's convolutions
+_OUTSIDE = PAD + 1  # the code for a position beyond either end of the padded read
 _SYMBOLS = _OUTSIDE + 1
-_CHUNK = 256  # reads whose activations stay in the processor's cache
+_READS_PER_CHUNK = 256  # few enough that their activations stay in the processor's cache
 
 
 class Kernel(NamedTuple):
-    """A whole stage, as it applies to sums of neighbouring positions."""
+    """A whole stage, as it applies to sums of neighbouring positions.
 
-    taps: Tensor  # (tap, in, out)
+    Attributes:
+        taps: A matrix for each position under the kernel, as (tap, input, output).
+        bias: What is added to every output position.
+        ends: For two fused convolutions, a weight and a bias that correct each end of the output.
+            It is empty for one convolution.
+    """
+
+    taps: Tensor
     bias: Tensor
-    ends: tuple[tuple[Tensor, Tensor], ...]  # a weight and a bias for each end, or none
+    ends: tuple[tuple[Tensor, Tensor], ...]
 
     def end_terms(self, first: Tensor, last: Tensor) -> list[Tensor]:
+        """What to add to the two ends of the output, given the two ends of the input."""
         return [torch.addmm(b, x, w) for (w, b), x in zip(self.ends, (first, last), strict=False)]
 
 
 class Stage(nn.Module):
-    """One or two convolutions of three taps, then an average pool of 2."""
+    """One or two convolutions of three taps, then an average pool of 2.
+
+    Args:
+        inputs: The channels that come in.
+        channels: The channels that go out.
+        depth: The number of convolutions.
+    """
 
     def __init__(self, inputs: int, channels: int, depth: int) -> None:
         super().__init__()
-        fans = [3 * inputs, 3 * channels][:depth]
+        fan_ins = [_TAPS * inputs, _TAPS * channels][:depth]
 
-        def uniform(fan: int, *shape: int) -> Tensor:  # as torch's Conv1d starts
-            return torch.empty(shape).uniform_(-(fan**-0.5), fan**-0.5)
+        def uniform(fan_in: int, *shape: int) -> Tensor:  # as torch's Conv1d starts
+            return torch.empty(shape).uniform_(-(fan_in**-0.5), fan_in**-0.5)
 
-        self.weights = nn.ParameterList(uniform(fan, channels, fan) for fan in fans)
-        self.biases = nn.ParameterList(uniform(fan, channels) for fan in fans)
+        self.weights = nn.ParameterList(uniform(fan_in, channels, fan_in) for fan_in in fan_ins)
+        self.biases = nn.ParameterList(uniform(fan_in, channels) for fan_in in fan_ins)
 
     def kernel(self) -> Kernel:
-        *inner, outer = (weight.T.unflatten(0, (3, -1)) for weight in self.weights)
-        outer = outer / 2
+        """The convolutions and the pool, fused into one stride-2 convolution."""
+        *inner, outer = (weight.T.unflatten(0, (_TAPS, -1)) for weight in self.weights)
+        outer = outer / 2  # the pool's mean, taken of a sum of two
         if not inner:
             return Kernel(outer, self.biases[0], ())
         products = (inner[0][:, None] @ outer).flatten(0, 1).unbind()
-        pairs = [(i, j) for i in range(3) for j in range(3)]
-        taps = [sum(products[3 * i + j] for i, j in pairs if i + j == tap) for tap in range(5)]
-        carried = self.biases[0] @ outer
+        # Inner tap i followed by outer tap j reaches the same input as fused tap i + j.
+        through = dict(zip(product(range(_TAPS), repeat=2), products, strict=True))
+        taps = [
+            sum(matrix for (i, j), matrix in through.items() if i + j == tap)
+            for tap in range(2 * _TAPS - 1)
+        ]
+        inner_bias_by_tap = self.biases[0] @ outer
         # The inner convolution's output is padded with zeros: take back what it would give there.
-        ends = ((-products[3 * 2 + 0], -carried[0]), (-products[3 * 0 + 2], -carried[2]))
-        return Kernel(torch.stack(taps), self.biases[1] + 2 * carried.sum(0), ends)  # type: ignore[arg-type]
+        ends = ((-through[2, 0], -inner_bias_by_tap[0]), (-through[0, 2], -inner_bias_by_tap[2]))
+        bias = self.biases[1] + 2 * inner_bias_by_tap.sum(0)
+        return Kernel(torch.stack(taps), bias, ends)  # type: ignore[arg-type]
 
 
 class CNN(nn.Module):
-    """Padded codes to flat features. Padding is the all-zero input."""
+    """The paper's five stages, each followed by ReLU. Padding is the all-zero input.
+
+    Args:
+        width: The length of a padded read.
+        channels: The channels of every convolution.
+        depth: The number of convolutions in a stage, 1 or 2.
+
+    Attributes:
+        features: The length of an output row.
+    """
 
     def __init__(self, width: int, channels: int, depth: int) -> None:
         super().__init__()
@@ -75,17 +106,20 @@ class CNN(nn.Module):
         self.features = channels * width // 2**STAGES
 
     def forward(self, codes: np.ndarray) -> Tensor:
+        """A flat row of features for each row of padded codes."""
         first, second, *rest = (stage.kernel() for stage in self.stages)  # type: ignore[operator]
         windows, places = _distinct_windows(codes, self.reach)
         index = upload(places, first.bias.device)
         # One row for each distinct window, and a row of zeros for the positions off either end.
         table = F.pad(self._first_stage(first, windows), (0, 0, 0, 1))
+        # Adding each tap to its neighbour stands in for summing neighbouring positions.
         taps = F.pad(second.taps, (0, 0, 0, 0, 1, 0)) + F.pad(second.taps, (0, 0, 0, 0, 0, 1))
         products = (table @ taps.transpose(0, 1).flatten(1)).view(-1, taps.shape[2])
         slots = torch.arange(len(taps), dtype=torch.int32, device=index.device)
 
         features = []
-        for rows in index.split(_CHUNK, 1):
+        for rows in index.split(_READS_PER_CHUNK, 1):
+            # A bag is the rows of `products` that add up to one output of the second stage.
             bags = rows.unfold(0, len(taps), 2) * len(taps) + slots
             edges = table[rows[self.reach]], table[rows[-1 - self.reach]]
             x = _LookUp.apply(products, second.bias, bags.contiguous())
@@ -97,6 +131,7 @@ class CNN(nn.Module):
         return torch.cat(features)
 
     def _first_stage(self, kernel: Kernel, windows: np.ndarray) -> Tensor:
+        """The first stage's output for each window of letters."""
         x, outside = one_hot(windows, kernel.bias), upload(windows == _OUTSIDE, kernel.bias.device)
         out = torch.addmm(kernel.bias, (x[:, :-1] + x[:, 1:]).flatten(1), kernel.taps.flatten(0, 1))
         terms = kernel.end_terms(x[:, self.reach], x[:, self.reach + 1])
@@ -109,6 +144,7 @@ def _distinct_windows(codes: np.ndarray, reach: int) -> tuple[np.ndarray, np.nda
     """The runs of letters that the first stage sees, and which one each (position, read) has."""
     size, width = 2 * reach + 2, codes.shape[1]
     columns = np.pad(codes.T, ((reach, reach), (0, 0)), constant_values=_OUTSIDE)
+    # Each window is read as a number, with a digit for each of its symbols.
     number = np.zeros((width // 2, len(codes)), np.int32)
     for offset in range(size):
         number *= _SYMBOLS
@@ -135,8 +171,8 @@ class _LookUp(torch.autograd.Function):
         grad = grad.flatten(0, 1)
         rows, order = ctx.bags.flatten().sort(stable=True)
         starts = torch.searchsorted(rows, torch.arange(ctx.rows, device=rows.device).int())
-        users = order.int().div(ctx.bags.shape[-1], rounding_mode="trunc")
-        return F.embedding_bag(users, grad, starts.int(), mode="sum"), grad.sum(0), None
+        bag_of_entry = order.int().div(ctx.bags.shape[-1], rounding_mode="trunc")
+        return F.embedding_bag(bag_of_entry, grad, starts.int(), mode="sum"), grad.sum(0), None
 
 
 class _Convolve(torch.autograd.Function):
@@ -144,31 +180,31 @@ class _Convolve(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, taps: Tensor, bias: Tensor) -> tuple[Tensor, ...]:
-        half, reach = len(x) // 2, len(taps) // 2
+        outputs, reach = len(x) // 2, len(taps) // 2
         # sums[j % 2][j // 2] is x[j - reach] + x[j - reach + 1], with zeros off either end.
-        sums = x.new_empty((2, half + reach, *x.shape[1:]))
-        across, within = _between(sums, reach)
+        sums = x.new_empty((2, outputs + reach, *x.shape[1:]))
+        across, within = _split_sums(sums, reach)
         torch.add(x[0::2], x[1::2], out=within)
         torch.add(x[1:-1:2], x[2::2], out=across[1:-1])
         across[0], across[-1] = x[0], x[-1]
         if reach == 2:
             sums[0, 0] = sums[0, -1] = 0
-        out = bias.expand(half, x.shape[1], -1).contiguous()
+        out = bias.expand(outputs, x.shape[1], -1).contiguous()
         for tap, weight in enumerate(taps):
-            out.flatten(0, 1).addmm_(_under(sums, tap, half), weight)
+            out.flatten(0, 1).addmm_(_tap_inputs(sums, tap, outputs), weight)
         ctx.save_for_backward(sums, taps)
         return out, x[0].clone(), x[-1].clone()
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor, first: Tensor, last: Tensor) -> tuple[Any, ...]:
         sums, taps = ctx.saved_tensors
-        half, grad = len(grad), grad.flatten(0, 1)
+        outputs, grad = len(grad), grad.flatten(0, 1)
         sums_grad, taps_grad = torch.zeros_like(sums), taps.new_empty(taps.shape)
         for tap, weight in enumerate(taps):
-            torch.mm(_under(sums, tap, half).T, grad, out=taps_grad[tap])
-            _under(sums_grad, tap, half).addmm_(grad, weight.T)
-        across, within = _between(sums_grad, len(taps) // 2)
-        x_grad = sums.new_empty((2 * half, *sums.shape[2:]))
+            torch.mm(_tap_inputs(sums, tap, outputs).T, grad, out=taps_grad[tap])
+            _tap_inputs(sums_grad, tap, outputs).addmm_(grad, weight.T)
+        across, within = _split_sums(sums_grad, len(taps) // 2)
+        x_grad = sums.new_empty((2 * outputs, *sums.shape[2:]))
         torch.add(within, across[:-1], out=x_grad[0::2])
         torch.add(within, across[1:], out=x_grad[1::2])
         x_grad[0] += first
@@ -176,12 +212,12 @@ class _Convolve(torch.autograd.Function):
         return x_grad, taps_grad, grad.sum(0)
 
 
-def _between(sums: Tensor, reach: int) -> tuple[Tensor, Tensor]:
+def _split_sums(sums: Tensor, reach: int) -> tuple[Tensor, Tensor]:
     """The sums that straddle two pools, and those inside one."""
     return (sums[0], sums[1, :-1]) if reach == 1 else (sums[1, :-1], sums[0, 1:-1])
 
 
-def _under(sums: Tensor, tap: int, positions: int) -> Tensor:
+def _tap_inputs(sums: Tensor, tap: int, positions: int) -> Tensor:
     """What one tap meets at every output position, as a matrix and without a copy."""
     return sums[tap % 2, tap // 2 : tap // 2 + positions].flatten(0, 1)
 

@@ -3,83 +3,183 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from math import ceil
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from levbench import Clusters, Training
+from levbench import Clusters, Training, UserError
 
 from .batches import Batch, grouped, paired
 from .optimiser import Optimiser
 
-Objective = Callable[[Tensor, Batch, float], Tensor]  # takes vectors, their batch, the share done
+Objective = Callable[[Tensor, Batch, float], Tensor]  # as `Learned.objective`
+BatchSource = Callable[[Clusters, np.random.Generator, int, str, float], Iterator[Batch]]
 
-_SETTLING_BATCHES = 16
-_NORMS = nn.BatchNorm1d, nn.BatchNorm2d
+_WARM_UP_SHARE = 0.03  # of the training, while the optimiser's averages are still noisy
+_FIRST_DROP, _SECOND_DROP = 0.6, 0.85  # shares of the training at which `step_down` cuts the rate
+_FEWEST_BATCHES = 2  # one to train on, and one for batch-norm statistics
+_SMALLEST_BATCH = 4  # reads, for one homologous and one unrelated pair
+# Batch-norm statistics get this many batches, or this share of a budget that is too small for it.
+_MOST_STATISTICS_BATCHES = 16
+_STATISTICS_SHARE = 1 / 8
+_BATCH_NORMS = nn.BatchNorm1d, nn.BatchNorm2d
 
 
 def warm_then_fall(share: float) -> float:
-    return min(share / 0.03, 1 - share)
+    """A factor for the learning rates: a short, straight rise from 0, then a straight fall to 0."""
+    return min(share / _WARM_UP_SHARE, 1 - share)
 
 
 def step_down(share: float) -> float:
-    return 1 if share < 0.6 else 0.1 if share < 0.85 else 0.01
+    """A factor for the learning rates: 1 at first, then divided by ten twice."""
+    if share < _FIRST_DROP:
+        return 1
+    return 0.1 if share < _SECOND_DROP else 0.01
 
 
 @dataclass(frozen=True)
 class Recipe:
-    batches: Callable[[Clusters, np.random.Generator, int, str, float], Iterator[Batch]] = grouped
-    size: int = 256  # reads in a batch
-    calls: int = 1  # network calls that a batch is split over
+    """How a network is trained. The defaults were chosen on validation pairs, for CNN-5.
+
+    Attributes:
+        batches: The kind of batch: `grouped`, `paired` or `families`.
+        size: The most reads in a batch.
+        calls: The number of parts in which the network sees a batch. With `paired` batches
+            and 2 calls, each side of the pairs has its own batch-norm statistics.
+        adam_rate: The learning rate of parameters with fewer than two dimensions, such as biases.
+        muon_rate: The learning rate of the others. At 0, Adam trains them too, at its own rate.
+        pace: The schedule. It maps the share of the training done to a factor for both rates.
+        bias_gain: Before training, each parameter with "bias" in its name is multiplied by this.
+            Torch's own biases drown the reads' signal before it reaches the last layers.
+        weight_gain: Likewise, for each other parameter with two or more dimensions.
+        near: The total weight of a batch's homologous pairs. Its unrelated pairs share the rest.
+    """
+
+    batches: BatchSource = grouped
+    size: int = 256
+    calls: int = 1
     adam_rate: float = 5e-4
-    muon_rate: float = 6e-3  # at 0, Adam takes the matrices too
+    muon_rate: float = 6e-3
     pace: Callable[[float], float] = warm_then_fall
-    # Torch's own start lets the biases drown the reads' signal before it reaches the head.
     bias_gain: float = 0
     weight_gain: float = 2
-    near: float = 2 / 3  # the weight of the homologous pairs
+    near: float = 2 / 3
+
+    def __post_init__(self) -> None:
+        if self.size < _SMALLEST_BATCH:
+            raise UserError(f"a recipe's size must be {_SMALLEST_BATCH} or more, not {self.size}")
+        if not 0 <= self.near <= 1:
+            raise UserError(f"a recipe's near must be from 0 to 1, not {self.near}")
 
 
 RECIPES = {
     "levbench": Recipe(),
-    "published": Recipe(paired, 512, 2, 1e-3, 0, step_down, bias_gain=1, weight_gain=1, near=0.5),
+    "published": Recipe(  # that of Guo, Liang and Hou (2022)
+        batches=paired,
+        size=512,
+        calls=2,
+        adam_rate=1e-3,
+        muon_rate=0,
+        pace=step_down,
+        bias_gain=1,
+        weight_gain=1,
+        near=0.5,
+    ),
 }
 
 
 def train(network: nn.Module, objective: Objective, training: Training, recipe: Recipe) -> None:
-    """Show the network at most `training.budget` reads, or two batches if that is more.
+    """Rescale the network's initial weights, train it in place, and leave it in evaluation mode.
 
-    Nothing here reads a value back from the device, so a GPU's queue never drains.
+    It is shown at most `training.budget` reads, or two batches if that is more. Nothing here reads
+    a value back from the device, so a GPU's queue never drains.
     """
     rng = np.random.default_rng(training.seed)
     batches = recipe.batches(training.train, rng, recipe.size, training.device, recipe.near)
-    norms = [module for module in network.modules() if isinstance(module, _NORMS)]
-    total = max(training.budget // recipe.size, 2)
-    settling = min(_SETTLING_BATCHES, -(-total // 8)) if norms else 0
+    norms = [module for module in network.modules() if isinstance(module, _BATCH_NORMS)]
+    affordable_batches = max(training.budget // recipe.size, _FEWEST_BATCHES)
+    statistics_batches = (
+        min(_MOST_STATISTICS_BATCHES, ceil(affordable_batches * _STATISTICS_SHARE)) if norms else 0
+    )
+    steps = affordable_batches - statistics_batches
 
-    def forward(batch: Batch) -> Tensor:
-        parts = np.split(batch.reads.padded(training.width), recipe.calls)
-        return torch.cat([network(part) for part in parts])
+    def embed(batch: Batch) -> Tensor:
+        parts = np.array_split(batch.reads.padded(training.width), recipe.calls)
+        return torch.cat([_call_network(network, codes) for codes in parts])
 
-    for name, parameter in network.named_parameters():
-        if "bias" in name:
-            parameter.data *= recipe.bias_gain
-        elif parameter.ndim > 1:
-            parameter.data *= recipe.weight_gain
+    _rescale_initial_weights(network, recipe)
     network.to(training.device).train()
     optimiser = Optimiser(network.parameters(), recipe.adam_rate, recipe.muon_rate)
-    for step, batch in enumerate(islice(batches, steps := total - settling)):
-        share = (step + 0.5) / steps
-        objective(forward(batch), batch, share).backward()
+    for step, batch in enumerate(islice(batches, steps)):
+        share = (step + 0.5) / steps  # the middle of the step, so that no rate is exactly 0
+        loss = objective(embed(batch), batch, share)
+        _check_loss(loss)
+        loss.backward()
         optimiser.step(recipe.pace(share))
         training.progress(share)
 
     # Running statistics lag far behind a short run, so take them afresh, with dropout off.
     network.eval()
     with torch.no_grad():
-        for seen, batch in enumerate(islice(batches, settling), 1):
+        for seen, batch in enumerate(islice(batches, statistics_batches), start=1):
             for norm in norms:
-                norm.train().momentum = 1 / seen
-            forward(batch)
+                norm.train()
+                norm.momentum = 1 / seen  # which makes them a plain mean over these batches
+            embed(batch)
     network.eval()
+
+
+def _rescale_initial_weights(network: nn.Module, recipe: Recipe) -> None:
+    for name, parameter in network.named_parameters():
+        if "bias" in name:
+            parameter.data *= recipe.bias_gain
+        elif parameter.ndim > 1:
+            parameter.data *= recipe.weight_gain
+
+
+def _call_network(network: nn.Module, codes: np.ndarray) -> Tensor:
+    """The network's vectors, with a plain message for the usual mistakes in a new `forward`."""
+    try:
+        vectors = network(codes)
+    except (TypeError, AttributeError) as error:
+        if not _mistook_array_for_tensor(error):
+            raise
+        raise UserError(
+            "the network's forward is given a NumPy array of codes, not a tensor: convert it with "
+            "levbench_baselines.neural.one_hot(codes, like=next(self.parameters())). "
+            f"It raised {type(error).__name__}: {error}"
+        ) from error
+    if not isinstance(vectors, Tensor) or vectors.ndim != 2 or len(vectors) != len(codes):
+        raise UserError(
+            "the network's forward must return a tensor of shape (reads, dimensions), "
+            f"but for {len(codes)} reads it returned {_describe(vectors)}"
+        )
+    return vectors
+
+
+def _mistook_array_for_tensor(error: Exception) -> bool:
+    if isinstance(error, AttributeError):  # as from codes.long()
+        return isinstance(error.obj, np.ndarray)
+    # Torch names the type that it was given. Calling codes.size(0) calls NumPy's plain integer.
+    return "numpy.ndarray" in str(error) or "'int' object is not callable" in str(error)
+
+
+def _check_loss(loss: object) -> None:
+    if not isinstance(loss, Tensor) or loss.numel() != 1:
+        raise UserError(
+            "objective must return a tensor that holds one number, such as "
+            f"`errors @ batch.weight`, but it returned {_describe(loss)}"
+        )
+    if not loss.requires_grad:
+        raise UserError(
+            "the objective has no gradient: compute it from `vectors` with torch operations, "
+            "and give the network parameters to train"
+        )
+
+
+def _describe(value: object) -> str:
+    if isinstance(value, Tensor):
+        return f"a tensor of shape {tuple(value.shape)}"
+    return f"a value of type {type(value).__name__}"
