@@ -8,24 +8,23 @@ import numpy as np
 
 from levbench.errors import UserError
 
-ALPHABET = "ACGTN"
-N = 4
-PAD = 5
+ALPHABET = "ACGTN"  # a letter's code is its place here
+N = 4  # the code of a base that was not called
+PAD = 5  # the code that fills a row of `Sequences.padded` after its sequence ends
 
-_DECODED_AT_ONCE = 65_536
+_DECODED_AT_ONCE = 65_536  # sequences: iterating does not hold them all as strings
 _INVALID = 255
-# U is T in RNA's spelling, and an IUPAC ambiguity code is a base that was not called.
+# The letters that are read as each code. U is T in RNA's spelling, and an IUPAC ambiguity code
+# is a base that was not called.
 _SPELLINGS = ("Aa", "Cc", "Gg", "TtUu", "NnRrYySsWwKkMmBbDdHhVv")
-_ENCODE = bytes(
-    next((code for code, letters in enumerate(_SPELLINGS) if chr(byte) in letters), _INVALID)
-    for byte in range(256)
-)
+_CODE_OF_LETTER = {letter: code for code, letters in enumerate(_SPELLINGS) for letter in letters}
+_ENCODE = bytes(_CODE_OF_LETTER.get(chr(byte), _INVALID) for byte in range(256))
 _DECODE = bytes.maketrans(bytes(range(len(ALPHABET))), ALPHABET.encode())
-_COMPLEMENT = np.array([3, 2, 1, 0, N], dtype=np.uint8)
+_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 class NotDna(UserError):
-    """A sequence holds a letter that is no base."""
+    """The sequence at `index`, counted from 0, holds a `letter` that is no base."""
 
     def __init__(self, index: int, letter: str) -> None:
         super().__init__(index, letter)  # so that it can cross to another process
@@ -36,7 +35,7 @@ class NotDna(UserError):
 
 
 class TooLong(UserError):
-    """A read does not fit a model's input."""
+    """A read of this `length` does not fit a model's input `width`."""
 
     def __init__(self, length: int, width: int) -> None:
         super().__init__(length, width)
@@ -49,15 +48,30 @@ class TooLong(UserError):
         )
 
 
+def reverse_complement(sequence: str) -> str:
+    """The other strand of a sequence of upper-case A, C, G, T and N. An N stays an N."""
+    return sequence.translate(_COMPLEMENT)[::-1]
+
+
 def offsets_of(sizes: Any) -> np.ndarray:
-    """Where each of several consecutive runs starts, and then where the last one ends."""
+    """Where each of several consecutive runs starts, and then where the last one ends.
+
+    Sizes of `[2, 3]` give `[0, 2, 5]`.
+    """
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
 
 class Sequences(Sequence[str]):
-    """Sequence i is `codes[offsets[i]:offsets[i + 1]]`, with A, C, G, T, N as 0 to 4.
+    """DNA sequences that act as a read-only list of strings, and are stored as two arrays.
 
-    An integer index gives a string. A slice, a mask or an array of indices gives `Sequences`.
+        reads = Sequences.of(["ACGT", "ggu"])
+        reads[1]            # "GGT"
+        reads[[1, 0]]       # a slice, a mask or a list of indices gives Sequences
+        reads.padded(4)     # [[0, 1, 2, 3], [2, 2, 3, 5]]
+
+    Attributes:
+        codes: Every sequence's bases end to end, as uint8, with A, C, G, T and N as 0 to 4.
+        offsets: Sequence i is `codes[offsets[i]:offsets[i + 1]]`.
     """
 
     def __init__(self, codes: np.ndarray, offsets: np.ndarray) -> None:
@@ -65,6 +79,12 @@ class Sequences(Sequence[str]):
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Self:
+        """Pack strings. Case is ignored, U is read as T, and IUPAC ambiguity codes as N.
+
+        Raises:
+            NotDna: A string holds any other character.
+            UserError: `strings` is one string, and not a collection of them.
+        """
         if isinstance(strings, cls):
             return strings
         if isinstance(strings, str):
@@ -73,34 +93,43 @@ class Sequences(Sequence[str]):
         offsets = offsets_of(np.fromiter(map(len, strings), np.int64, len(strings)))
         text = "".join(strings)
         codes = text.encode("ascii", "replace").translate(_ENCODE)
-        if (at := codes.find(_INVALID)) >= 0:
-            raise NotDna(int(np.searchsorted(offsets, at, "right")) - 1, text[at])
+        if (position := codes.find(_INVALID)) >= 0:
+            index = int(np.searchsorted(offsets, position, "right")) - 1
+            raise NotDna(index, text[position])
         return cls(np.frombuffer(codes, np.uint8), offsets)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Sequences"]) -> Self:
+        """The sequences of one or more parts, in order."""
         lengths = np.concatenate([part.lengths for part in parts])
         return cls(np.concatenate([part.codes for part in parts]), offsets_of(lengths))
 
     @property
     def lengths(self) -> np.ndarray:
+        """The number of bases in each sequence."""
         return np.diff(self.offsets)
 
     def padded(self, width: int) -> np.ndarray:
-        """The codes as a matrix, filled on the right with `PAD`. Nothing is ever cut."""
+        """The codes as a uint8 matrix with a row for each sequence, filled out with `PAD` (5).
+
+        Raises:
+            TooLong: A sequence is longer than `width`. Nothing is ever cut.
+        """
         lengths = self.lengths
         if (longest := lengths.max(initial=0)) > width:
             raise TooLong(longest, width)
         matrix = np.full((len(self), width), PAD, np.uint8)
-        matrix[np.arange(width, dtype=np.int32) < lengths.astype(np.int32)[:, None]] = self.codes
+        is_base = np.arange(width, dtype=np.int32) < lengths.astype(np.int32)[:, None]
+        matrix[is_base] = self.codes
         return matrix
 
     def reverse_complement(self) -> "Sequences":
-        backwards = Sequences(_COMPLEMENT[self.codes[::-1]], offsets_of(self.lengths[::-1]))
-        return backwards[::-1]
+        """The other strand of each sequence, with the sequences in the same order."""
+        return Sequences.of(map(reverse_complement, self))
 
     def tolist(self) -> list[str]:
-        text = self.codes.tobytes().translate(_DECODE).decode()
+        """The sequences as upper-case strings."""
+        text = _decoded(self.codes)
         return [text[start:end] for start, end in pairwise(self.offsets.tolist())]
 
     def __len__(self) -> int:
@@ -117,8 +146,9 @@ class Sequences(Sequence[str]):
     def __getitem__(self, index: Any) -> "str | Sequences":
         starts, ends = self.offsets[:-1][index], self.offsets[1:][index]
         if starts.ndim == 0:
-            return self.codes[starts:ends].tobytes().translate(_DECODE).decode()
-        if isinstance(index, slice) and index.step is None and len(starts):
+            return _decoded(self.codes[starts:ends])
+        are_consecutive = isinstance(index, slice) and index.step is None
+        if are_consecutive and len(starts):
             codes = self.codes[starts[0] : ends[-1]]
         else:
             view = self.codes.data
@@ -128,3 +158,7 @@ class Sequences(Sequence[str]):
 
     def __repr__(self) -> str:
         return f"<{len(self):,} sequences>"
+
+
+def _decoded(codes: np.ndarray) -> str:
+    return codes.tobytes().translate(_DECODE).decode()

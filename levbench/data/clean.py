@@ -9,23 +9,25 @@ import numpy as np
 from levbench.data.dataset import Clusters
 from levbench.data.reasons import IN_TWO_CLUSTERS, OFF_LENGTH
 from levbench.errors import UserError
-from levbench.reads.strands import canonical, flip, turned_to, turned_together
-from levbench.sequences import Sequences, offsets_of
+from levbench.reads.assign import Cluster
+from levbench.reads.strands import canonical, turned_to, turned_together
+from levbench.sequences import Sequences, offsets_of, reverse_complement
 
-MAX_MEDIAN_LENGTH = 2000
-LENGTH_TOLERANCE = 0.25
-
-Cluster = tuple[str, list[str]]  # the reference, or "" where none is known, and the reads
+MAX_MEDIAN_LENGTH = 2000  # nt: far longer than an oligo, so longer reads are of something else
+LENGTH_TOLERANCE = 0.25  # of the median length: a read further off is a fragment or a chimera
 
 
 def pack(clusters: Iterable[Cluster], *, has_references: bool) -> Clusters:
     """Clusters as packed arrays, less those without reads."""
-    members = [[first, *reads] if has_references else reads for first, reads in clusters if reads]
+    members = [
+        [reference, *reads] if has_references else reads for reference, reads in clusters if reads
+    ]
     offsets = offsets_of([len(cluster) for cluster in members])
     return Clusters(Sequences.of(chain.from_iterable(members)), offsets, has_references)
 
 
 def unpack(clusters: Clusters) -> list[Cluster]:
+    """Each cluster as its reference, which is "" where none is known, and a list of its reads."""
     strings, bounds = clusters.sequences.tolist(), pairwise(clusters.offsets.tolist())
     if clusters.has_references:
         return [(strings[start], strings[start + 1 : end]) for start, end in bounds]
@@ -33,7 +35,12 @@ def unpack(clusters: Clusters) -> list[Cluster]:
 
 
 def median_length(lengths: np.ndarray, name: str) -> float:
-    """The median of read lengths, if it is one that levbench takes."""
+    """The median length of the reads that are not empty.
+
+    Raises:
+        UserError: There are no such reads, or the median is over `MAX_MEDIAN_LENGTH`. The message
+            starts with `name`.
+    """
     if not lengths.any():
         raise UserError(f"{name}: there are no reads: give a data set with reads in it")
     median = float(np.median(lengths[lengths > 0]))
@@ -48,60 +55,72 @@ def median_length(lengths: np.ndarray, name: str) -> float:
 def clean(
     clusters: list[Cluster], name: str, width: int | None = None
 ) -> tuple[list[Cluster], Counter[str]]:
-    """The clusters that keep a read, each with its reads sorted, and the reads lost by reason."""
+    """Put clusters in a form that ignores order and strand, and set unusable reads aside.
+
+    Args:
+        clusters: Each a reference, or "" where none is known, and its reads.
+        name: What error messages call the data.
+        width: If given, sequences longer than this are set aside too.
+
+    Returns:
+        The clusters that keep a read, each with its reads on one strand and sorted, and the
+        number of reads set aside for each reason.
+    """
     lengths = np.fromiter((len(read) for _, reads in clusters for read in reads), np.int64)
     median = median_length(lengths, name)
-    low, high = (1 - LENGTH_TOLERANCE) * median, (1 + LENGTH_TOLERANCE) * median
+    shortest, longest = (1 - LENGTH_TOLERANCE) * median, (1 + LENGTH_TOLERANCE) * median
     set_aside: Counter[str] = Counter()
 
-    def fault(sequence: str) -> str | None:
-        if not low <= len(sequence) <= high:
+    def length_fault(sequence: str) -> str | None:
+        if not shortest <= len(sequence) <= longest:
             return OFF_LENGTH
         return f"longer than {width} nt" if width and len(sequence) > width else None
 
-    turned: list[Cluster] = []
-    for reference, reads in _merged(clusters):
-        if reference and (reason := fault(reference)):
+    on_one_strand: list[Cluster] = []
+    for reference, reads in _merged_by_reference(clusters):
+        if reference and (reason := length_fault(reference)):
             set_aside[f"its reference is {reason}"] += len(reads)
             continue
         kept = []
         for read in reads:
-            if reason := fault(read):
+            if reason := length_fault(read):
                 set_aside[reason] += 1
             else:
                 kept.append(turned_to(reference, read) if reference else read)
         if kept:
-            turned.append((reference, kept if reference else turned_together(kept)))
+            on_one_strand.append((reference, kept if reference else turned_together(kept)))
 
-    shared = _shared(turned)
+    # A sequence in two clusters could end up in both the training and the test split.
+    ambiguous = _in_several_clusters(on_one_strand)
     cleaned = []
-    for reference, reads in turned:
-        kept = sorted(read for read in reads if read not in shared)
-        set_aside[IN_TWO_CLUSTERS] += len(reads) - len(kept)
+    for reference, reads in on_one_strand:
+        kept = sorted(read for read in reads if read not in ambiguous)
+        if len(kept) < len(reads):
+            set_aside[IN_TWO_CLUSTERS] += len(reads) - len(kept)
         if kept:
             cleaned.append((reference, kept))
-    return cleaned, +set_aside
+    return cleaned, set_aside
 
 
-def _merged(clusters: list[Cluster]) -> list[Cluster]:
-    """One cluster for each reference, on whichever strand it was listed."""
-    same: dict[str | int, list[Cluster]] = {}
+def _merged_by_reference(clusters: list[Cluster]) -> list[Cluster]:
+    """One cluster for each reference, on whichever strand it was listed, and no empty ones."""
+    groups: dict[str | int, list[Cluster]] = {}
     for index, (reference, reads) in enumerate(clusters):
         if reads:
-            same.setdefault(canonical(reference) or index, []).append((reference, reads))
+            key = canonical(reference) if reference else index  # no reference, no merging
+            groups.setdefault(key, []).append((reference, reads))
     return [
-        (min(first for first, _ in group), [read for _, reads in group for read in reads])
-        for group in same.values()
+        (min(reference for reference, _ in group), [read for _, reads in group for read in reads])
+        for group in groups.values()
     ]
 
 
-def _shared(clusters: list[Cluster]) -> set[str]:
-    """The sequences that more than one cluster holds, on either strand."""
-    owner: dict[str, int] = {}
-    shared = {
-        key
-        for index, (reference, reads) in enumerate(clusters)
-        for member in {reference, *reads}
-        if owner.setdefault(key := canonical(member), index) != index
-    }
-    return shared | set(map(flip, shared))
+def _in_several_clusters(clusters: list[Cluster]) -> set[str]:
+    """Both strands of each sequence that more than one cluster holds, on either strand."""
+    first_cluster: dict[str, int] = {}
+    repeated = set()
+    for index, (reference, reads) in enumerate(clusters):
+        for sequence in map(canonical, {reference, *reads}):
+            if first_cluster.setdefault(sequence, index) != index:
+                repeated.add(sequence)
+    return repeated | set(map(reverse_complement, repeated))

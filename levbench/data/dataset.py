@@ -6,12 +6,21 @@ import numpy as np
 
 from levbench.sequences import Sequences, offsets_of
 
+MIN_CLUSTERS = 10  # two each for validation and test, so that both have unrelated pairs
+
 
 @dataclass(frozen=True)
 class Clusters:
-    """Cluster i is `sequences[offsets[i]:offsets[i + 1]]`, and none is empty.
+    """Sequences in groups, each of which holds the reads of one oligo.
 
-    Where references are known, each cluster's first member is its reference.
+    `len(clusters)` is the number of clusters, and `clusters[i]` is a list of the members of one,
+    as strings. No cluster is empty.
+
+    Attributes:
+        sequences: The members of all the clusters, one cluster after another.
+        offsets: Cluster i is `sequences[offsets[i]:offsets[i + 1]]`.
+        has_references: Whether the first member of each cluster is its reference, the oligo as
+            it was designed. Otherwise all members are reads.
     """
 
     sequences: Sequences
@@ -22,30 +31,41 @@ class Clusters:
         return len(self.offsets) - 1
 
     def __getitem__(self, index: int) -> list[str]:
-        return self.sequences[self.offsets[:-1][index] : self.offsets[1:][index]].tolist()
+        start, end = self.offsets[:-1][index], self.offsets[1:][index]
+        return self.sequences[start:end].tolist()
 
     @property
     def sizes(self) -> np.ndarray:
+        """The number of members of each cluster, counting its reference."""
         return np.diff(self.offsets)
 
     @property
     def labels(self) -> np.ndarray:
-        """The cluster of each sequence."""
+        """For each of `sequences`, the index of its cluster."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
     def take(self, chosen: np.ndarray) -> "Clusters":
-        """The clusters with these indices, in that order."""
+        """The clusters whose indices are in the array `chosen`, in that order."""
         sizes = self.sizes[chosen]
         offsets = offsets_of(sizes)
-        members = np.arange(offsets[-1]) + np.repeat(self.offsets[chosen] - offsets[:-1], sizes)
+        shift = self.offsets[chosen] - offsets[:-1]  # from a cluster's new place to its old one
+        members = np.arange(offsets[-1]) + np.repeat(shift, sizes)
         return Clusters(self.sequences[members], offsets, self.has_references)
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Indices into one split's sequences, and the exact distance between each two.
+    """Pairs of one split's sequences, with their exact distances, as four arrays of one length.
+
+        first, second = dataset.test.sequences[pairs.left], dataset.test.sequences[pairs.right]
 
     Homologous and unrelated pairs alternate, so every prefix of even length is half of each.
+
+    Attributes:
+        left: The index of each pair's first sequence in the split's `sequences`.
+        right: The index of its second sequence.
+        distance: The Levenshtein distance between the two, which is at least 1.
+        homologous: True if the two are in one cluster, and False if they are unrelated.
     """
 
     left: np.ndarray
@@ -57,19 +77,37 @@ class Pairs:
         return len(self.distance)
 
     def head(self, count: int | None) -> "Pairs":
+        """The first `count` pairs, or all of them if `count` is None or there are fewer."""
         return Pairs(*(column[:count] for column in vars(self).values()))
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Clusters split three ways, with the pairs that every method is scored on."""
+    """Clusters split three ways, with the pairs that every method is scored on.
 
-    name: str  # never a path: it goes into records
+    `load_dataset` and `make_dataset` make one. No read is in more than one split.
+
+    Attributes:
+        name: What records and reports call it. It is never a path, as records get published.
+        simulated: Whether the reads come from a simulator.
+        origin: One sentence for reports on where the reads come from, with credit.
+        width: A network's input width in nt. No sequence is longer.
+        set_aside: The number of reads that were left out, for each reason.
+        digest: A hash of the clusters, pairs and width alone. Figures are comparable between
+            data sets with the same digest.
+        train: The 60% of the clusters that methods learn from.
+        validation: The 20% on which methods are calibrated and settings are chosen.
+        test: The 20% on which methods are scored.
+        validation_pairs: Pairs of `validation.sequences`.
+        test_pairs: Pairs of `test.sequences`.
+    """
+
+    name: str
     simulated: bool
-    origin: str  # one sentence for reports: where the reads come from, with credit
-    width: int  # a network's input width
-    set_aside: dict[str, int]  # reads left out, by reason
-    digest: str  # of the clusters, pairs and width alone
+    origin: str
+    width: int
+    set_aside: dict[str, int]
+    digest: str
     train: Clusters
     validation: Clusters
     test: Clusters

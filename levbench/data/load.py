@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Annotated, get_type_hints
 
 from levbench.data import stored
-from levbench.data.dataset import Dataset
+from levbench.data.dataset import MIN_CLUSTERS, Dataset
 from levbench.data.locate import locate
 from levbench.errors import UserError
 from levbench.io.files import cache_dir, write_atomically
@@ -23,13 +23,48 @@ DATASETS = {
     "fountain": "Real Illumina reads of DNA Fountain, a seeded sample (2 GB download)",
     "cnr": "Real nanopore reads, Microsoft's Clustered Nanopore Reads (32 MB download)",
 }
-FOUNTAIN_WIDTH = 160
+FOUNTAIN_WIDTH = 160  # the input width for Fountain's oligos of 152 nt
+
+# The modules that decide what a prepared data set holds, within the package. Their source is part
+# of the cache key, so that a change to any of them has the data prepared again.
+PREPARING_MODULES = (
+    "data/*.py",
+    "io/container.py",
+    "io/reads.py",
+    "reads/assign.py",
+    "reads/kmers.py",
+    "reads/strands.py",
+    "sequences.py",
+)
+_PACKAGE = Path(__file__).parent.parent
+_KEY_DIGITS = 32
 
 
 def load_dataset(
     data: str | Path = "fountain-sim", references: str | Path | None = None
 ) -> Dataset:
-    """A built-in data set, or the reads in a file or folder. An existing path wins over a name."""
+    """A built-in data set, or the reads in a file or folder, cleaned and split.
+
+        load_dataset("fountain-sim[oligos=2000,coverage=6]")
+        load_dataset("reads.fastq.gz", references="oligos.fasta")
+
+    The result is cached by content, so a second load is quick. `make_dataset` prepares clusters
+    that are already in memory.
+
+    Args:
+        data: "fountain-sim", which is simulated, or "fountain" or "cnr", which are downloaded on
+            first use. Parameters follow the name in brackets. It may instead be the path of a
+            file or folder of reads, in a layout that docs/data.md lists. An existing path wins
+            over a name.
+        references: A file of the designed oligos, for a file of reads that does not hold them.
+
+    Returns:
+        The training, validation and test clusters, with the pairs that methods are scored on.
+
+    Raises:
+        UserError: The name or a parameter is unknown, a file cannot be read or downloaded, or
+            there are too few usable clusters. The message gives the cause and the fix.
+    """
     path = Path(os.path.expanduser(data))  # noqa: PTH111 (pathlib raises on an unknown ~user)
     if data and os.path.exists(path):  # noqa: PTH110 (pathlib raises on a very long selector)
         return _load_local(path, Path(references).expanduser() if references else None)
@@ -45,8 +80,8 @@ def load_dataset(
     return loaders[selector.name](selector)
 
 
-def _load_local(path: Path, given: Path | None) -> Dataset:
-    reads, references = locate(path, given)
+def _load_local(path: Path, given_references: Path | None) -> Dataset:
+    reads, references = locate(path, given_references)
 
     def build() -> Dataset:
         from levbench.data.local import read_clusters
@@ -85,7 +120,10 @@ def _load_fountain(selector: Selector) -> Dataset:
 
     from levbench.data.download import fetch_fountain
 
-    types = {"clusters": Annotated[int, Field(ge=10)], "seed": Annotated[int, Field(ge=0)]}
+    types = {
+        "clusters": Annotated[int, Field(ge=MIN_CLUSTERS)],
+        "seed": Annotated[int, Field(ge=0)],
+    }
     params = convert(selector.name, selector.params, types)
     path = fetch_fountain()
 
@@ -108,7 +146,7 @@ def _load_fountain(selector: Selector) -> Dataset:
 def _load_cnr(selector: Selector) -> Dataset:
     from levbench.data.download import fetch_cnr
 
-    convert(selector.name, selector.params, {})
+    convert(selector.name, selector.params, {})  # it has no parameters, so this refuses any
     origin = (
         "The whole Clustered Nanopore Reads set (Srinivasavaradhan, Gopi, Pfister and Yekhanin "
         "2021), labelled by its publishers' q-gram clustering."
@@ -119,26 +157,19 @@ def _load_cnr(selector: Selector) -> Dataset:
 def _cached(
     name: str, recipe: str, inputs: Iterable[Path], build: Callable[[], Dataset]
 ) -> Dataset:
-    here = Path(__file__).parent
-    key = sha256(recipe.encode())
-    for path in (
-        *sorted(here.glob("*.py")),
-        *sorted(here.parent.glob("[ir]*/*.py")),
-        here.parent / "sequences.py",
-        *inputs,
-    ):
-        try:
-            with path.open("rb") as file:
-                key.update(file_digest(file, "sha256").digest())
-        except OSError as error:
-            raise UserError(f"{path}: {error.strerror}: give a readable file") from None
-    entry = cache_dir() / "data" / f"{key.hexdigest()[:32]}.safetensors"
+    """The data set from the cache, or else from `build`, under the given name.
+
+    Args:
+        recipe: The kind of data and its parameters, as text.
+        inputs: The files that `build` reads.
+    """
+    entry = cache_dir() / "data" / f"{_cache_key(recipe, inputs)}.safetensors"
     try:
         return replace(stored.read(entry), name=name)
     except ValueError:
         print(f"The cached copy of {name} is damaged, so it is prepared again.", file=sys.stderr)
     except OSError:
-        pass
+        pass  # it is not in the cache yet
     from rich.console import Console
     from rich.text import Text
 
@@ -150,3 +181,16 @@ def _cached(
     except OSError as error:
         print(f"Cannot cache {name} in {entry.parent}: {error.strerror}.", file=sys.stderr)
     return dataset
+
+
+def _cache_key(recipe: str, inputs: Iterable[Path]) -> str:
+    """A hash of the recipe, the preparing modules and the inputs' content, but of no path."""
+    sources = [path for pattern in PREPARING_MODULES for path in sorted(_PACKAGE.glob(pattern))]
+    key = sha256(recipe.encode())
+    for path in (*sources, *inputs):
+        try:
+            with path.open("rb") as file:
+                key.update(file_digest(file, "sha256").digest())
+        except OSError as error:
+            raise UserError(f"{path}: {error.strerror}: give a readable file") from None
+    return key.hexdigest()[:_KEY_DIGITS]

@@ -1,35 +1,70 @@
-"""The one clustering pipeline: embed, propose neighbours, verify exactly, merge."""
+"""The one clustering pipeline: embed, propose neighbours, verify exactly, merge.
 
-from collections.abc import Callable
+A link is a verified pair of reads, and the clusters are the connected components of the links.
+Within this module, a read is the number of a sequence in `DistinctReads`.
+"""
+
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist, cpdist
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from levbench.contracts.index import Index, Space
+from levbench.contracts.index import Index
 from levbench.contracts.method import Method
-from levbench.indexes.lookup import Lookup
 from levbench.model import embed
+from levbench.reads.distinct import DistinctReads
+from levbench.reads.neighbours import Matches, Targets
 from levbench.sequences import Sequences
 
+# Batches start small, so that most reads find a leader waiting, and double up to a size that
+# bounds the memory of their vectors.
 _FIRST_BATCH = 1000
 _LARGEST_BATCH = 100_000
-_SURVEY = 5000  # reads among which the distance to a neighbour is sampled
-_CANDIDATES = 2
-_SECOND_LOOK = 8  # candidates for a read that is left in a small cluster
-_STAND_INS = 4  # members of each cluster that such a read is compared with
+_CANDIDATES = 2  # leaders that each read is compared with
+# New leaders stop being merged with each other once a round leaves more than this share of them.
+_SETTLED_SHARE = 0.8
+
+_SMALL_CLUSTER_DIVISOR = 3  # a cluster is small at a third of the size of the median read's
+_REPRESENTATIVES = 4  # members that stand for each cluster in the second pass
+_SECOND_PASS_CANDIDATES = 8  # few reads take that pass, so each can afford more comparisons
+
+_SURVEY_TARGETS = 5000  # reads among which `nearest_distances` looks for neighbours
+_NO_LIMIT = 10**6  # edits: more than any two reads are apart
 
 
 class Threshold(NamedTuple):
-    """In edits, for reads of the usual length. It scales with the longer read of a pair."""
+    """Limits in edits, for reads of the usual length. They scale with the longer read of a pair.
 
-    link: float  # any two reads this near are in one cluster
-    adopt: float  # a read left alone joins its nearest within this, which merges no clusters
+    Attributes:
+        link: Two reads that are found to be this near are put in one cluster.
+        adopt: A read with no link joins its nearest neighbour within this distance. It joins
+            only that one, so it cannot merge two clusters.
+    """
+
+    link: float
+    adopt: float
 
 
 class Clustering:
-    """Reads meet the leaders found so far, and those that match none become leaders."""
+    """Clusters reads by exact distance, using an embedding to choose which pairs to compare.
+
+    In the first pass, each read is compared with the nearest leaders, and a read that matches
+    none becomes a leader. In the second, small clusters are compared with several members of
+    the others, since a noisy read may miss its leader and still match another member.
+
+    Args:
+        reads: The reads to cluster.
+        method: A fitted method, whose vectors propose the neighbours.
+        new_index: Makes an empty index. It is called several times.
+        both_strands: Whether a read may also match the reverse complement of another.
+        threads: How many threads the index and the exact comparisons may use.
+
+    Attributes:
+        distinct: The distinct sequences among the reads.
+        comparisons: How many exact distances have been computed so far.
+    """
 
     def __init__(
         self,
@@ -40,144 +75,127 @@ class Clustering:
         both_strands: bool,
         threads: int = 1,
     ) -> None:
-        self.method, self.both_strands = method, both_strands
-        self.new_index, self.threads, self.comparisons = new_index, threads, 0
-        number: dict[str, int] = {}
-        self._copy_of = np.fromiter(
-            (number.setdefault(read, len(number)) for read in reads), np.int64
-        )
-        self.texts = np.array(list(number), dtype=object)  # from here on, a read is an index here
-        # A run at either end, such as a poly-G tail, makes strangers alike and so adds no length.
-        lengths = np.array(
-            [len(t.rstrip(t[-1:]).lstrip(t[:1])) + 2 - t.count("N") for t in number]
-        ).clip(1)
-        ranked = np.sort(lengths[self._copy_of])
-        median_base = np.searchsorted(ranked.cumsum(), ranked.sum() / 2)
-        self.length = ranked[median_base]
-        share = lengths / self.length
-        self._share = np.where(np.abs(share - 1) < 0.1, 1, share)  # indels earn no more room
-        # A sequence that was read many times is likely free of errors, so it should lead.
-        jitter = np.random.default_rng(0).random(len(number))
-        self._order = np.argsort(jitter - np.bincount(self._copy_of))
+        self.distinct = DistinctReads(reads)
+        self.method, self.new_index = method, new_index
+        self.both_strands, self.threads = both_strands, threads
+        self.comparisons = 0
 
     def labels(self, threshold: Threshold) -> np.ndarray:
         """Each read's cluster, numbered from 0 in order of first appearance."""
-        leaders, links, start = _Pool(self), [], 0
-        while start < len(self._order):
-            batch = self._order[start : start + np.clip(start, _FIRST_BATCH, _LARGEST_BATCH)]
-            start += len(batch)
-            vectors = self._embed(batch)
-            links.append(self._near(batch, vectors, leaders, _CANDIDATES, threshold.link)[0])
-            alone = ~np.isin(batch, links[-1][0])
-            fresh, vectors = batch[alone], vectors[alone]
-            # Close copies crowd out a read's other relatives, so the winners meet again.
-            while True:
-                among = _Pool(self).add(fresh, vectors)
-                links.append(self._near(fresh, vectors, among, _CANDIDATES + 1, threshold.link)[0])
-                first = np.sort(
-                    np.unique(self._components(links[-1:])[fresh], return_index=True)[1]
-                )
-                settled = len(first) > 0.8 * len(fresh)
-                fresh, vectors = fresh[first], vectors[first]
-                if settled or not len(fresh):
-                    break
-            leaders.add(fresh, vectors)
-
-        pairs, edits = self._second_look(self._components(links), threshold.adopt)
-        links.append(pairs[:, edits <= threshold.link])
-        lonely = ~np.isin(pairs[0], np.concatenate(links, axis=1))
-        links.append(pairs[:, lonely][:, _nearest(pairs[0, lonely], edits[lonely])])
-        return self._components(links)[self._copy_of]
+        links = self._link_to_leaders(threshold.link)
+        if (matches := self._match_small_clusters(links, threshold.adopt)) is not None:
+            links.append(matches.within(threshold.link))
+            has_no_link = ~np.isin(matches.query, _ends(links))
+            links.append(matches.take(has_no_link).nearest())
+        return self._components(links)[self.distinct.number_of_read]
 
     def nearest_distances(self, count: int = 1000) -> np.ndarray:
-        """For a sample of reads, the edits to the nearest of the neighbours proposed."""
-        reads = np.random.default_rng(0).permutation(len(self.texts))[:_SURVEY]
-        vectors = self._embed(reads)
-        pool = _Pool(self).add(reads, vectors)
-        pairs, edits = self._near(reads[:count], vectors[:count], pool, 2, 10**6)
-        return edits[_nearest(pairs[0], edits)]
+        """For up to `count` sampled reads, the edits to the nearest of the neighbours proposed."""
+        sample = np.random.default_rng(0).permutation(len(self.distinct))[:_SURVEY_TARGETS]
+        vectors = self._embed(sample)
+        targets = self._new_targets().add(sample, vectors)
+        candidates = 2  # one of them is likely to be the read itself
+        matches = self._match(sample[:count], vectors[:count], targets, candidates, _NO_LIMIT)
+        return matches.nearest().edits
 
-    def random_distances(self, count: int) -> np.ndarray:
-        """Edits between sampled reads of like length, each pair on its nearer strand."""
-        usable = np.flatnonzero((self._share > 0.5) & (self._share < 4))
-        sample = np.random.default_rng(0).permutation(usable)[:count]
-        texts, share = Sequences.of(self.texts[sample]), self._share[sample]
-        strands = texts, texts.reverse_complement()
-        edits = np.minimum(
-            *(cdist(list(texts), list(each), scorer=Levenshtein.distance) for each in strands)
-        )
-        longer, shorter = np.maximum.outer(share, share), np.minimum.outer(share, share)
-        return (edits / longer)[np.triu(shorter > 0.8 * longer, 1)]
+    def _link_to_leaders(self, max_edits: float) -> list[Matches]:
+        """The first pass, after which each read is a leader or has a path of links to one."""
+        leaders = self._new_targets()
+        links = []
+        # A sequence that was read many times is likely free of errors, so it should lead.
+        for batch in _growing_batches(self.distinct.by_abundance):
+            vectors = self._embed(batch)
+            to_leaders = self._match(batch, vectors, leaders, _CANDIDATES, max_edits)
+            unmatched = ~np.isin(batch, to_leaders.query)
+            new_leaders, vectors, among_unmatched = self._choose_leaders(
+                batch[unmatched], vectors[unmatched], max_edits
+            )
+            leaders.add(new_leaders, vectors)
+            links += [to_leaders, *among_unmatched]
+        return links
 
-    def _second_look(self, labels: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
-        """A noisy read may miss its leader and still find another member."""
-        members = self._order[np.argsort(labels[self._order], kind="stable")]
-        place = np.arange(len(members)) - np.searchsorted(labels[members], labels[members])
-        sizes = np.bincount(labels[self._copy_of])[labels]
-        stand_ins = members[place < _STAND_INS]
-        asking = sizes[stand_ins] <= max(1, np.median(sizes[self._copy_of]) / 3)
-        if not asking.any():
-            return np.empty((2, 0), np.int64), np.empty(0)
-        vectors = self._embed(stand_ins)
-        pool = _Pool(self).add(stand_ins, vectors)
-        return self._near(stand_ins[asking], vectors[asking], pool, _SECOND_LOOK, reach)
+    def _choose_leaders(
+        self, reads: np.ndarray, vectors: np.ndarray, max_edits: float
+    ) -> tuple[np.ndarray, np.ndarray, list[Matches]]:
+        """Link reads to each other. Gives the first read of each group, its vector and the links.
 
-    def _near(
-        self, reads: np.ndarray, vectors: np.ndarray, pool: "_Pool", k: int, reach: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Of the k that the pool proposes for each read, the pairs in reach, and their edits."""
-        found = pool.index.nearest(vectors, k).ravel()
-        one, found = np.repeat(reads, k)[found >= 0], found[found >= 0]
-        distinct = pool.reads[found] != one
-        pairs, found = np.array([one, pool.reads[found]])[:, distinct], found[distinct]
-        self.comparisons += len(found)
-        sides = self.texts[pairs[0]].tolist(), pool.texts[found].tolist()
-        share = self._share[pairs].max(0)
-        cutoff = int(reach * share.max(initial=0))
-        edits = (
-            cpdist(*sides, scorer=Levenshtein.distance, score_cutoff=cutoff, workers=self.threads)
-            / share
-        )
-        return pairs[:, edits <= reach], edits[edits <= reach]
+        A read's few candidates may all be close copies of it, which hide its other relatives.
+        So the reads that are left after one round are compared again in the next.
+        """
+        links = []
+        candidates = _CANDIDATES + 1  # each read also finds itself
+        while len(reads):
+            targets = self._new_targets().add(reads, vectors)
+            links.append(self._match(reads, vectors, targets, candidates, max_edits))
+            group = self._components(links[-1:])[reads]
+            first_of_group = np.sort(np.unique(group, return_index=True)[1])
+            is_settled = len(first_of_group) > _SETTLED_SHARE * len(reads)
+            reads, vectors = reads[first_of_group], vectors[first_of_group]
+            if is_settled:
+                break
+        return reads, vectors, links
+
+    def _match_small_clusters(self, links: list[Matches], max_edits: float) -> Matches | None:
+        """The second pass: the neighbours of small clusters, or None if no cluster is small."""
+        labels = self._components(links)
+        label_of_read = labels[self.distinct.number_of_read]
+        cluster_sizes = np.bincount(label_of_read)
+        small_size = max(1, np.median(cluster_sizes[label_of_read]) / _SMALL_CLUSTER_DIVISOR)
+        representatives = self._representatives(labels)
+        in_small = cluster_sizes[labels[representatives]] <= small_size
+        if not in_small.any():
+            return None
+        vectors = self._embed(representatives)
+        targets = self._new_targets().add(representatives, vectors)
+        queries = representatives[in_small]
+        return self._match(queries, vectors[in_small], targets, _SECOND_PASS_CANDIDATES, max_edits)
+
+    def _representatives(self, labels: np.ndarray) -> np.ndarray:
+        """The most abundant few reads of each cluster."""
+        by_abundance = self.distinct.by_abundance
+        by_cluster = by_abundance[np.argsort(labels[by_abundance], kind="stable")]
+        cluster_start = np.searchsorted(labels[by_cluster], labels[by_cluster])
+        rank_in_cluster = np.arange(len(by_cluster)) - cluster_start
+        return by_cluster[rank_in_cluster < _REPRESENTATIVES]
+
+    def _match(
+        self,
+        queries: np.ndarray,
+        vectors: np.ndarray,
+        targets: Targets,
+        candidates: int,
+        max_edits: float,
+    ) -> Matches:
+        """The pairs of a query and one of its candidates that are within `max_edits`."""
+        compared = targets.compare(queries, vectors, candidates, max_edits)
+        self.comparisons += len(compared.query)
+        return compared.within(max_edits)
+
+    def _new_targets(self) -> Targets:
+        index = self.new_index()
+        return Targets(self.distinct, self.method, index, self.both_strands, self.threads)
 
     def _embed(self, reads: np.ndarray) -> np.ndarray:
-        return embed(self.method, Sequences.of(self.texts[reads]))
+        return embed(self.method, Sequences.of(self.distinct.texts[reads]))
 
-    def _components(self, links: list[np.ndarray]) -> np.ndarray:
-        one, other = np.concatenate(links, axis=1)
-        root = np.arange(len(self.texts))
-        # Hang each root on a smaller one that it is linked to, then flatten. SciPy does the same,
-        # but importing it would be a quarter of a small file's time.
-        while (apart := root[one] != root[other]).any():
-            one, other = root[one[apart]], root[other[apart]]
-            np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
-            while not np.array_equal(root, above := root[root]):
-                root = above
-        return (np.cumsum(root == np.arange(len(root))) - 1)[root]
+    def _components(self, links: list[Matches]) -> np.ndarray:
+        """Each read's connected component, numbered in order of the components' first reads."""
+        queries, neighbours = _ends(links)
+        size = len(self.distinct)
+        graph = coo_array((np.ones(len(queries)), (queries, neighbours)), shape=(size, size))
+        _, labels = connected_components(graph, directed=False)
+        return labels.astype(np.int64)
 
 
-def _nearest(reads: np.ndarray, edits: np.ndarray) -> np.ndarray:
-    """The index of each read's least entry."""
-    order = np.argsort(edits, kind="stable")
-    return order[np.unique(reads[order], return_index=True)[1]]
+def _ends(links: list[Matches]) -> np.ndarray:
+    """All the links as two rows: their queries, and their neighbours."""
+    return np.concatenate([(each.query, each.neighbour) for each in links], axis=1)
 
 
-class _Pool:
-    """Reads that can be looked up, in each orientation that the clustering allows."""
-
-    def __init__(self, clustering: Clustering) -> None:
-        self._of = clustering
-        self.index = Lookup(clustering.new_index(), Space.of(clustering.method, clustering.threads))
-        self.reads, self.texts = np.empty(0, np.int64), np.empty(0, object)
-
-    def add(self, reads: np.ndarray, vectors: np.ndarray) -> "_Pool":
-        if len(reads):
-            texts = self._of.texts[reads]
-            if self._of.both_strands:
-                turned = Sequences.of(texts).reverse_complement()
-                texts = np.concatenate([texts, np.array(turned.tolist(), dtype=object)])
-                vectors = np.concatenate([vectors, embed(self._of.method, turned)])
-            self.reads = np.concatenate([self.reads, np.resize(reads, len(texts))])
-            self.texts = np.concatenate([self.texts, texts])
-            self.index.add(vectors)
-        return self
+def _growing_batches(reads: np.ndarray) -> Iterator[np.ndarray]:
+    """Consecutive batches, each as large as all before it, within the limits on their size."""
+    start = 0
+    while start < len(reads):
+        size = min(max(start, _FIRST_BATCH), _LARGEST_BATCH)
+        yield reads[start : start + size]
+        start += size

@@ -4,43 +4,49 @@ from collections import Counter
 
 from rapidfuzz.distance.Levenshtein import distance
 
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
-_ANCHOR_CANDIDATES = 5
+from levbench.sequences import reverse_complement
 
-
-def flip(sequence: str) -> str:
-    return sequence.translate(_COMPLEMENT)[::-1]
+_ANCHOR_CANDIDATES = 5  # enough to outvote a stray read, and few enough to compare all pairs
+_EXPECTED_EDITS = 8  # lets the distance start with a narrow band; it changes no result
 
 
 def canonical(sequence: str) -> str:
-    """The same string for a sequence and for its reverse complement."""
-    return min(sequence, flip(sequence))
+    """The sequence or its reverse complement, whichever sorts first, so the same for both."""
+    return min(sequence, reverse_complement(sequence))
 
 
 def strand_distance(a: str, b: str) -> int:
-    """The distance in the nearer orientation."""
+    """The Levenshtein distance in the nearer orientation."""
     return distance(a, turned_to(a, b))
 
 
 def turned_to(anchor: str, read: str) -> str:
-    """The read or its reverse complement, whichever is nearer to the anchor."""
+    """The read or its reverse complement, whichever is nearer to the anchor.
+
+    A tie goes to the one that sorts first.
+    """
     if read == anchor:
         return read
-    flipped = flip(read)
-    forward = distance(anchor, read, score_hint=8)
-    return min((forward, read), (distance(anchor, flipped, score_cutoff=forward), flipped))[1]
+    reverse = reverse_complement(read)
+    forward_edits = distance(anchor, read, score_hint=_EXPECTED_EDITS)
+    reverse_edits = distance(anchor, reverse, score_cutoff=forward_edits)
+    if forward_edits == reverse_edits:
+        return min(read, reverse)
+    return read if forward_edits < reverse_edits else reverse
 
 
 def turned_together(reads: list[str]) -> list[str]:
-    """A cluster with no reference, in the orientation where most reads sort before their flips.
+    """The reads of a cluster that has no reference, all turned to one strand.
 
-    Shared primers decide that order, so they end up on the same side in every cluster.
+    It is the strand on which most of them are canonical. Shared primers decide which strand that
+    is, so they end up on the same side in every cluster.
     """
     copies = Counter(map(canonical, reads))
-    common = sorted(copies, key=lambda read: (-copies[read], read))[:_ANCHOR_CANDIDATES]
-    # The most central one, since a stray read would turn the others at random.
-    anchor = min(common, key=lambda a: sum(strand_distance(a, b) for b in common))
+    commonest = sorted(copies, key=lambda read: (-copies[read], read))[:_ANCHOR_CANDIDATES]
+    # The anchor is the most central of them, since a stray read would turn the others at random.
+    anchor = min(commonest, key=lambda a: sum(strand_distance(a, b) for b in commonest))
     turned = [turned_to(anchor, read) for read in copies.elements()]
-    if 2 * sum(read in copies for read in turned) < len(turned):
-        return [flip(read) for read in turned]
+    canonical_reads = sum(read in copies for read in turned)
+    if canonical_reads < len(turned) / 2:
+        return [reverse_complement(read) for read in turned]
     return turned

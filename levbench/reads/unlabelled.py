@@ -1,4 +1,4 @@
-"""Clustering reads of which nothing is known: the reads choose the hashes and the threshold."""
+"""Clustering reads of which nothing is known: the reads choose the method and the threshold."""
 
 from collections.abc import Callable
 from importlib.metadata import entry_points
@@ -8,11 +8,12 @@ import numpy as np
 from levbench.contracts.index import Index
 from levbench.contracts.method import Method
 from levbench.reads.clustering import Clustering, Threshold
-from levbench.reads.threshold import threshold_for
+from levbench.reads.threshold import close_neighbour_distance, threshold_for
 from levbench.sequences import Sequences
 
-# The distance to a near neighbour, as a share of the length.
-_NOISY, _UNRELATED = 0.07, 0.3
+# Reads are noisy if the distance to a close neighbour lies between these shares of their length.
+# Beyond the upper one the neighbours are unrelated, and say nothing about noise.
+_NOISY_FROM, _UNRELATED_FROM = 0.07, 0.3
 
 
 def cluster_reads(
@@ -22,16 +23,35 @@ def cluster_reads(
     edits: int | None,
     threads: int,
 ) -> tuple[np.ndarray, Threshold]:
-    """Each read's cluster, on either strand, and the threshold that was used."""
+    """Cluster reads that may lie on either strand.
+
+    Args:
+        reads: The reads to cluster.
+        method: The fitted method that proposes neighbours, or None for one that suits the reads.
+        new_index: Makes an empty index for the method's vectors.
+        edits: The threshold, or None to estimate it from the reads.
+        threads: How many threads to use.
+
+    Returns:
+        Each read's cluster, numbered in order of first appearance, and the threshold used.
+    """
     clustering = Clustering(
         reads, method or _default_method(reads), new_index, both_strands=True, threads=threads
     )
-    near = clustering.nearest_distances()
-    noise = np.quantile(near, 0.1) / clustering.length if len(near) else 0
-    if not method and _NOISY < noise < _UNRELATED:
+    neighbour_distances = clustering.nearest_distances()
+    if not method and _are_noisy(neighbour_distances, clustering.distinct.usual_length):
         clustering.method = _default_method(reads, noisy=True)
-    threshold = threshold_for(clustering, near) if edits is None else Threshold(edits, edits)
+    if edits is None:
+        threshold = threshold_for(clustering.distinct, neighbour_distances)
+    else:
+        threshold = Threshold(link=edits, adopt=edits)
     return clustering.labels(threshold), threshold
+
+
+def _are_noisy(neighbour_distances: np.ndarray, length: int) -> bool:
+    if not len(neighbour_distances):
+        return False
+    return _NOISY_FROM < close_neighbour_distance(neighbour_distances) / length < _UNRELATED_FROM
 
 
 def _default_method(reads: Sequences, noisy: bool = False) -> Method:
