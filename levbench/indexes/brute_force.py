@@ -37,6 +37,8 @@ class BruteForce(Index):
     def _prepared(self, vectors: np.ndarray) -> np.ndarray:
         if self._space.metric in EUCLIDEAN_METRICS:
             return as_euclidean(self._space.metric, vectors)
+        if self._space.metric and vectors.dtype == np.float16:  # which numba cannot compute with
+            return np.ascontiguousarray(vectors, np.float32)
         return np.ascontiguousarray(vectors)
 
     def _scores(self, queries: np.ndarray, items: np.ndarray) -> np.ndarray:

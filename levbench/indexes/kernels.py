@@ -6,7 +6,7 @@ from levbench.compiling import compiled
 
 
 @compiled(inline="always")
-def _offer(scores: np.ndarray, items: np.ndarray, score: float, item: int) -> None:
+def _insert(scores: np.ndarray, items: np.ndarray, score: float, item: int) -> None:
     """Put an item into a sorted list of the least scores, dropping the last."""
     at = len(scores) - 1
     while at and scores[at - 1] > score:
@@ -16,32 +16,43 @@ def _offer(scores: np.ndarray, items: np.ndarray, score: float, item: int) -> No
 
 
 @compiled()
-def keep_least(tile: np.ndarray, first: int, scores: np.ndarray, items: np.ndarray) -> None:
-    """Merge a (query, item) tile of scores, whose items count from `first`, into each list."""
+def keep_least(tile: np.ndarray, first_item: int, scores: np.ndarray, items: np.ndarray) -> None:
+    """Merge a tile of scores into each query's list of its best items so far.
+
+    Args:
+        tile: A score for each query and each of some consecutive items. Lower is nearer.
+        first_item: The number of the item in the tile's first column.
+        scores: Each query's least scores so far, in ascending order. It is updated in place.
+        items: The items that have those scores. It is updated in place.
+    """
     for query in range(len(tile)):
-        row, least, kept = tile[query], scores[query], items[query]
-        worst = least[-1]
-        for column in range(len(row)):
-            if row[column] < worst:
-                _offer(least, kept, row[column], first + column)
-                worst = least[-1]
+        new_scores, kept_scores, kept_items = tile[query], scores[query], items[query]
+        worst_kept = kept_scores[-1]
+        for column in range(len(new_scores)):
+            if new_scores[column] < worst_kept:
+                _insert(kept_scores, kept_items, new_scores[column], first_item + column)
+                worst_kept = kept_scores[-1]
 
 
 @compiled(fastmath=True)
 def elementwise(queries: np.ndarray, items: np.ndarray, hamming: bool) -> np.ndarray:
-    """L1 or Hamming distance from every query to every item."""
+    """The Hamming distance, or else the L1 distance, from every query to every item."""
     tile = np.empty((len(queries), len(items)), np.float32)
     for i in range(len(queries)):
         for j in range(len(items)):
-            a, b, count, total = queries[i], items[j], np.int32(0), np.float32(0)
+            a, b = queries[i], items[j]
+            # numba widens integers to 64 bits at each step. Casting back to 32 lets twice as
+            # many fit in one vector instruction.
+            whole_sum, real_sum = np.int32(0), np.float32(0)
             if hamming:
                 for x in range(len(a)):
-                    count = np.int32(count + (a[x] != b[x]))
+                    whole_sum = np.int32(whole_sum + (a[x] != b[x]))
             elif a.itemsize == 1:
                 for x in range(len(a)):
-                    count = np.int32(count + np.abs(np.int32(np.int32(a[x]) - np.int32(b[x]))))
+                    difference = np.int32(np.int32(a[x]) - np.int32(b[x]))
+                    whole_sum = np.int32(whole_sum + np.abs(difference))
             else:
                 for x in range(len(a)):
-                    total += np.abs(np.float32(a[x]) - np.float32(b[x]))
-            tile[i, j] = total + count
+                    real_sum += np.abs(np.float32(a[x]) - np.float32(b[x]))
+            tile[i, j] = real_sum + whole_sum
     return tile

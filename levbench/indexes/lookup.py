@@ -25,7 +25,11 @@ class Lookup:
         if not (len(queries) and len(self._items)):
             return np.full((len(queries), k), NOT_FOUND)
         reachable = min(k, len(self._items))
-        found = np.asarray(self.index.nearest(queries, reachable))
+        answer = self.index.nearest(queries, reachable)
+        try:
+            found = np.asarray(answer)
+        except ValueError:  # its rows differ in length, which is refused below
+            found = np.asarray(answer, dtype=object)
         is_sound = found.shape == (len(queries), reachable) and found.dtype.kind in "iu"
         if not (is_sound and found.min() >= NOT_FOUND and found.max() < len(self._items)):
             raise UserError(
