@@ -6,30 +6,38 @@ from typing import Any
 
 import numpy as np
 
+_KEPT_BITS = 12  # of float32's 24: one part in 4,000 is enough for a report, and halves the size
+_STORED_TYPE = np.dtype("<f4")
+
 
 def rounded(array: Any, bits: int) -> np.ndarray:
-    """To that many significant bits. Whole numbers are kept exactly."""
+    """The values rounded to that many significant bits. Whole numbers are kept exactly."""
     values = np.asarray(array, np.float64)
     mantissa, exponent = np.frexp(values)
-    near = np.ldexp(np.round(mantissa * 2**bits), exponent - bits)
-    return np.where(values == np.round(values), values, near)
+    approximate = np.ldexp(np.round(mantissa * 2**bits), exponent - bits)
+    return np.where(values == np.round(values), values, approximate)
 
 
 def encode(array: Any) -> str:
-    """Shape, then base64 of the deflated byte planes of little-endian float32.
+    """An array of numbers as text that `decode` reads, with the values kept to 12 bits.
 
-    Values are kept to one part in 4,000, which halves the size.
+    The text is the shape, as in `3x4`, a colon, and the deflated byte planes in base64. Plane i
+    holds byte i of every value as a little-endian float32.
     """
-    values = rounded(array, 12).astype("<f4")
-    # The planes are noise of unlike kinds, so each gets its own code and few matches are sought.
-    packer = zlib.compressobj(9, memLevel=9, strategy=zlib.Z_FILTERED)
+    values = rounded(array, _KEPT_BITS).astype(_STORED_TYPE)
     planes = values.reshape(-1, 1).view(np.uint8).T
-    parts = [packer.compress(plane.tobytes()) + packer.flush(zlib.Z_BLOCK) for plane in planes]
-    text = b64encode(b"".join(parts) + packer.flush()).decode()
-    return f"{'x'.join(map(str, values.shape))}:{text}"
+    # Each plane has its own mix of bytes and few repeats. So each gets a block with its own
+    # Huffman code, and Z_FILTERED spends little on looking for repeats.
+    packer = zlib.compressobj(zlib.Z_BEST_COMPRESSION, memLevel=9, strategy=zlib.Z_FILTERED)
+    blocks = [packer.compress(plane.tobytes()) + packer.flush(zlib.Z_BLOCK) for plane in planes]
+    data = b64encode(b"".join(blocks) + packer.flush()).decode()
+    shape = "x".join(map(str, values.shape))
+    return f"{shape}:{data}"
 
 
 def decode(text: str) -> np.ndarray:
+    """The array that `encode` wrote, as float64."""
     shape, _, data = text.partition(":")
-    planes = np.frombuffer(zlib.decompress(b64decode(data)), np.uint8).reshape(4, -1)
-    return planes.T.copy().view("<f4").reshape([int(n) for n in shape.split("x")]).astype(float)
+    planes = np.frombuffer(zlib.decompress(b64decode(data)), np.uint8)
+    values = planes.reshape(_STORED_TYPE.itemsize, -1).T.copy().view(_STORED_TYPE)
+    return values.reshape([int(size) for size in shape.split("x")]).astype(float)

@@ -4,20 +4,28 @@ import numpy as np
 
 
 def calibrate(distance: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """The cuts of the monotone map with the least absolute error.
+    """Fit the non-decreasing map from distance to edits that has the least absolute error.
 
-    The map exceeds t from `cuts[t]` on. That is where an isotonic fit of `truth > t` exceeds one
-    half: the suffix in which pairs above t most outnumber the rest.
+    Args:
+        distance: A method's distance for each of some pairs.
+        truth: The exact number of edits for each of those pairs.
+
+    Returns:
+        The map's cuts, for `apply`. A distance above `cuts[t]` maps to more than t edits.
     """
-    values, group = np.unique(distance.astype(np.float64), return_inverse=True)
-    borders = np.concatenate([[-np.inf], (values[:-1] + values[1:]) / 2, [np.inf]])
+    values, value_of_pair = np.unique(distance.astype(np.float64), return_inverse=True)
+    midpoints = (values[:-1] + values[1:]) / 2
+    possible_cuts = np.concatenate([[np.inf], midpoints[::-1], [-np.inf]])  # from the top down
+    # A pair's absolute error is the number of cuts that it is on the wrong side of, so each cut
+    # is chosen alone. Above the best one, pairs of more than t edits most outnumber the others.
     cuts = []
     for t in range(int(truth.max())):
-        votes = np.bincount(group, np.where(truth > t, 1, -1))
-        lead = np.concatenate([[0], np.cumsum(votes[::-1])])
-        cuts.append(borders[len(values) - lead.argmax()])
+        surplus_at_value = np.bincount(value_of_pair, np.where(truth > t, 1, -1))
+        surplus_above_cut = np.concatenate([[0], np.cumsum(surplus_at_value[::-1])])
+        cuts.append(possible_cuts[surplus_above_cut.argmax()])
     return np.array(cuts)
 
 
 def apply(cuts: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    """The edits for each distance, as float32: how many of `calibrate`'s cuts lie below it."""
     return np.searchsorted(cuts, distance, side="left").astype(np.float32)

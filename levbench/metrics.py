@@ -7,9 +7,15 @@ from levbench.errors import UserError, unknown
 METRICS = ("l1", "l2", "sqeuclidean", "cosine", "hamming")
 EUCLIDEAN_METRICS = ("l2", "sqeuclidean", "cosine")  # those that `as_euclidean` serves
 
+_LEAST_NORM = 1e-30  # a row of zeros is divided by this, and not by 0
+
 
 def paired(metric: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """The distance between each row of `u` and the same row of `v`."""
+    """The distance between each row of `u` and the same row of `v`.
+
+    Raises:
+        UserError: `metric` is not one of `METRICS`.
+    """
     if metric == "euclidean":  # the nearest name, sqeuclidean, is another metric
         raise UserError("unknown metric 'euclidean': write 'l2', or 'sqeuclidean' for its square")
     if metric not in METRICS:
@@ -17,14 +23,14 @@ def paired(metric: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     if metric == "hamming":
         return np.count_nonzero(u != v, axis=1).astype(np.float32)
     # Unsigned counts would wrap around if they were subtracted as they are.
-    real = np.result_type(u.dtype, np.float32)
-    u, v = u.astype(real, copy=False), v.astype(real, copy=False)
-    if metric == "cosine":
+    float_type = np.result_type(u.dtype, np.float32)
+    u, v = u.astype(float_type, copy=False), v.astype(float_type, copy=False)
+    if metric == "cosine":  # between unit vectors, 1 - cos is half the squared distance
         return paired("sqeuclidean", unit(u), unit(v)) / 2
-    gap = u - v
+    difference = u - v
     if metric == "l1":
-        return np.einsum("ij->i", np.abs(gap, out=gap))
-    squared = np.einsum("ij,ij->i", gap, gap)
+        return np.einsum("ij->i", np.abs(difference, out=difference))
+    squared = np.einsum("ij,ij->i", difference, difference)
     return np.sqrt(squared) if metric == "l2" else squared
 
 
@@ -36,4 +42,4 @@ def as_euclidean(metric: str, vectors: np.ndarray) -> np.ndarray:
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Each row scaled to a length of 1. A row of zeros stays as it is."""
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(_LEAST_NORM)

@@ -125,7 +125,10 @@ class Sequences(Sequence[str]):
 
     def reverse_complement(self) -> "Sequences":
         """The other strand of each sequence, with the sequences in the same order."""
-        return Sequences.of(map(reverse_complement, self))
+        # Reversing all the bases at once is quicker, but it also reverses the sequences' order.
+        codes = reverse_complement(_decoded(self.codes)).encode().translate(_ENCODE)
+        last_first = Sequences(np.frombuffer(codes, np.uint8), offsets_of(self.lengths[::-1]))
+        return last_first[::-1]
 
     def tolist(self) -> list[str]:
         """The sequences as upper-case strings."""

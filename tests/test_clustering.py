@@ -2,22 +2,24 @@ from random import Random
 
 import numpy as np
 import pytest
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from levbench import Sequences, load_dataset
-from levbench.reads.clustering import Clustering
+from levbench import load_dataset
+from levbench.reads.threshold import threshold_between
 from levbench.tasks.cluster import pool_of, scores
 from levbench.tasks.diagnostics import edited
 from tests.conftest import TINY
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_components_are_scipys(seed):
-    links = np.random.default_rng(seed).integers(200, size=(2, 40 * seed))
-    clustering = Clustering(Sequences.of(strangers(200, 20)[0]), None, None, both_strands=False)
-    graph = coo_array((np.ones(links.shape[1]), links), shape=(200, 200))
-    assert np.array_equal(clustering._components([links]), connected_components(graph, False)[1])
+@pytest.mark.parametrize(
+    ("related", "link", "adopt"),
+    [
+        pytest.param(1, 30, 60, id="clean reads stay below halfway"),
+        pytest.param(25, 40, 60, id="noisy reads get more"),
+        pytest.param(60, 71, 71, id="unrelated reads stay out of reach"),
+    ],
+)
+def test_the_threshold_follows_the_noise(related, link, adopt):
+    assert threshold_between(np.full(9, related), np.full(9, 80)) == pytest.approx((link, adopt))
 
 
 def cluster(bench, cli, reads, *options):
@@ -28,7 +30,9 @@ def cluster(bench, cli, reads, *options):
     )
     assert header == ["read", "cluster"]
     assert [name for name, _ in lines] == [str(i + 1) for i in range(len(reads))]
-    return np.array([int(label) for _, label in lines])
+    labels = [int(label) for _, label in lines]
+    assert list(dict.fromkeys(labels)) == list(range(max(labels) + 1))  # by first appearance
+    return np.array(labels)
 
 
 def mixed(settings):
@@ -76,7 +80,7 @@ def test_one_read_and_one_oligo(bench, cli):
 
 def test_cluster_keeps_overlapping_oligos_apart(bench, cli):
     """Each oligo has a twin that is shifted by 12 nt, and so about 24 edits away."""
-    rng, stretches = Random(0), strangers(100, 122)[0]
+    rng, stretches = Random(0), unrelated_reads(100, 122)[0]
     oligos = [each[start : start + 110] for each in stretches for start in (0, 12)]
     reads = [edited(oligo, count % 4, 120, rng) for oligo in oligos for count in range(12)]
     assert scores(cluster(bench, cli, reads), np.repeat(range(200), 12), 200)["a_1"] > 0.98
@@ -100,7 +104,7 @@ def test_cluster_takes_a_saved_model(bench, cli):
     assert scores(cluster(bench, cli, reads, "--model", "model"), truth, 100)["a_1"] > 0.97
 
 
-def strangers(count, length, tail=""):
+def unrelated_reads(count, length, tail=""):
     letters = np.random.default_rng(length).choice(list("ACGT"), (count, length))
     return ["".join(read) + tail for read in letters], np.arange(count)
 
@@ -118,7 +122,7 @@ def strangers(count, length, tail=""):
 def test_cluster_keeps_the_oligos_of_mixed_pools_apart(bench, cli, parts):
     reads, truth = [], []
     for part in parts:
-        more, labels = mixed(part) if isinstance(part, str) else strangers(*part)
+        more, labels = mixed(part) if isinstance(part, str) else unrelated_reads(*part)
         reads, truth = reads + more, truth + list(labels + len(truth))
     labels = cluster(bench, cli, reads)
     assert len(set(zip(labels, truth, strict=True))) == len(set(labels))  # none holds two oligos

@@ -6,25 +6,26 @@ from textwrap import fill
 import numpy as np
 from tabulate import tabulate
 
-from levbench.data.dataset import Dataset
+from levbench.data.dataset import Clusters, Dataset
 from levbench.data.load import load_dataset
 from levbench.data.profile import FAR_OFF, Profile, profile
 from levbench.data.reasons import NO_REFERENCE, NOT_SAMPLED, TWO_REFERENCES
 
-_WIDTH = 100
-_BAR = 50
-_BINS = (*range(11), 15, 20, 30, 50)  # where each row of the histogram starts
+_LINE_WIDTH = 100  # characters
+_LONGEST_BAR = 50
+_ROW_STARTS = (*range(11), 15, 20, 30, 50)  # the least distance in each row of the histogram
 
 
 def describe(data: str | Path, references: str | Path | None = None) -> str:
+    """A data set's counts, lengths, set-aside reads and errors. See `load_dataset`."""
     dataset = load_dataset(data, references)
     errors = profile([dataset.train, dataset.validation, dataset.test])
     kind = "simulated" if dataset.simulated else "real"
     anchor = "the reference" if dataset.train.has_references else "the cluster's most central read"
     sections = [
-        fill(f"{dataset.name} ({kind}). {dataset.origin}", _WIDTH),
+        fill(f"{dataset.name} ({kind}). {dataset.origin}", _LINE_WIDTH),
         _counts(dataset),
-        _reads(dataset),
+        _lengths_and_sizes(dataset),
         _set_aside(dataset),
         f"Distance from each kept read to {anchor}\n{_histogram(errors.distances)}",
         _errors(errors),
@@ -37,9 +38,15 @@ def _table(rows: list[list[str]], headers: list[str]) -> str:
     return tabulate(rows, headers, disable_numparse=True, colalign=align)
 
 
+def _read_lengths(clusters: Clusters) -> np.ndarray:
+    """The length of each member that is not a reference."""
+    lengths = clusters.sequences.lengths
+    return np.delete(lengths, clusters.offsets[:-1]) if clusters.has_references else lengths
+
+
 def _counts(dataset: Dataset) -> str:
     counts = {
-        name: np.array([len(part), len(part.sequences) - part.has_references * len(part), pairs])
+        name: np.array([len(part), len(_read_lengths(part)), pairs])
         for name, part, pairs in (
             ("train", dataset.train, 0),
             ("validation", dataset.validation, len(dataset.validation_pairs)),
@@ -51,20 +58,18 @@ def _counts(dataset: Dataset) -> str:
     return _table(rows, ["split", "clusters", "reads", "pairs"])
 
 
-def _reads(dataset: Dataset) -> str:
+def _lengths_and_sizes(dataset: Dataset) -> str:
     parts = dataset.train, dataset.validation, dataset.test
-    known = dataset.train.has_references
-    lengths = np.concatenate(
-        [np.delete(part.sequences.lengths, part.offsets[:-1] if known else []) for part in parts]
-    )
-    sizes = np.concatenate([part.sizes - known for part in parts])
+    has_references = dataset.train.has_references
+    lengths = np.concatenate([_read_lengths(part) for part in parts])
+    sizes = np.concatenate([part.sizes for part in parts]) - int(has_references)
     rows = [
         [name, f"{values.min():,}", f"{np.median(values):,g}", f"{values.max():,}"]
         for name, values in (("read length (nt)", lengths), ("reads in a cluster", sizes))
     ]
     text = _table(rows, ["", "least", "median", "most"])
     text += f"\n\nNetworks take inputs of {dataset.width} nt."
-    if known:
+    if has_references:
         lost = dataset.set_aside
         total = len(lengths) + sum(lost.values()) - lost.get(NOT_SAMPLED, 0)
         found = total - lost.get(NO_REFERENCE, 0) - lost.get(TWO_REFERENCES, 0)
@@ -78,14 +83,14 @@ def _set_aside(dataset: Dataset) -> str:
 
 
 def _histogram(distances: np.ndarray) -> str:
-    bounds = [low for low in _BINS if low <= distances.max()] + [distances.max() + 1]
+    bounds = [low for low in _ROW_STARTS if low <= distances.max()] + [distances.max() + 1]
     counts = np.histogram(distances, bounds)[0]
     rows = [
         [
             f"{low}" if high == low + 1 else f"{low}-{high - 1}",
             f"{count:,}",
             f"{count / len(distances):.1%}",
-            "#" * round(_BAR * count / counts.max()),
+            "#" * round(_LONGEST_BAR * count / counts.max()),
         ]
         for low, high, count in zip(bounds, bounds[1:], counts, strict=False)
     ]

@@ -28,18 +28,26 @@ def draw_pairs(clusters: Clusters, count: int, seed: int) -> Pairs:
     rng = np.random.default_rng(seed)
     members, copies = _distinct(clusters)
     labels = clusters.labels[members]
-    sizes = clusters.sizes[labels]
-    share = copies / sizes
-    after, cluster_end = np.arange(len(members)) + 1, np.searchsorted(labels, labels, "right")
-    kinds = (
-        _Candidates(copies / np.maximum(sizes - 1, 1), share, after, cluster_end),
-        _Candidates(share, share, cluster_end, np.full_like(after, len(members))),
-    )
-    half = min(count // 2, *(kind.total for kind in kinds))
-    drawn = np.stack([kind.draw(half, rng) for kind in kinds], axis=1).reshape(-1, 2)
-    left, right = members[rng.permuted(drawn, axis=1)].T.copy()
+    cluster_size = clusters.sizes[labels]
+    chance_in_cluster = copies / cluster_size
+    # Once one member of a cluster has been drawn, the other is drawn from one fewer.
+    chance_among_rest = copies / np.maximum(cluster_size - 1, 1)
+
+    # A member is paired only with later ones, so that each pair is a candidate once.
+    next_member = np.arange(len(members)) + 1
+    cluster_end = np.searchsorted(labels, labels, "right")
+    split_end = np.full(len(members), len(members))
+    homologous = _Candidates(chance_among_rest, chance_in_cluster, next_member, cluster_end)
+    unrelated = _Candidates(chance_in_cluster, chance_in_cluster, cluster_end, split_end)
+
+    half = min(count // 2, homologous.total, unrelated.total)
+    drawn = np.empty((2 * half, 2), np.int64)
+    drawn[0::2] = homologous.draw(half, rng)
+    drawn[1::2] = unrelated.draw(half, rng)
+    drawn = rng.permuted(drawn, axis=1)  # or else a reference would always be on the left
+    left, right = members[drawn[:, 0]], members[drawn[:, 1]]
     distance = exact_distances(clusters.sequences[left], clusters.sequences[right])
-    return Pairs(left, right, distance, np.arange(2 * half) % 2 == 0)
+    return Pairs(left, right, distance, homologous=np.arange(2 * half) % 2 == 0)
 
 
 def _distinct(clusters: Clusters) -> tuple[np.ndarray, np.ndarray]:
@@ -52,38 +60,49 @@ def _distinct(clusters: Clusters) -> tuple[np.ndarray, np.ndarray]:
 
 @dataclass(frozen=True)
 class _Candidates:
-    """All (i, j) with `low[i] <= j < high[i]`, each with a chance ∝ `first[i] * second[j]`."""
+    """The pairs (i, j) that may be drawn, without listing them.
 
-    first: np.ndarray
-    second: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    Member i may be paired with each j in `range(start[i], stop[i])`. The chance of that pair is
+    proportional to `i_weight[i] * j_weight[j]`.
+    """
+
+    i_weight: np.ndarray
+    j_weight: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
 
     @property
     def total(self) -> int:
-        return int((self.high - self.low).sum())
+        return int((self.stop - self.start).sum())
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """`count` rows (i, j) without replacement, in the order drawn."""
         if not count:
             return np.empty((0, 2), np.int64)
-        return (self._listed if self.total < _LIST_BELOW * count else self._redrawn)(count, rng)
+        if self.total < _LIST_BELOW * count:
+            return self._draw_from_list(count, rng)
+        return self._draw_until_distinct(count, rng)
 
-    def _listed(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        partners = self.high - self.low
+    def _draw_from_list(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        partners = self.stop - self.start
         i = np.repeat(np.arange(len(partners)), partners)
-        j = self.low[i] + np.arange(len(i)) - offsets_of(partners)[i]
-        # Ordering by exponential waiting times is drawing without replacement.
-        waits = rng.exponential(size=len(i)) / (self.first[i] * self.second[j])
+        rank_among_partners = np.arange(len(i)) - offsets_of(partners)[i]
+        j = self.start[i] + rank_among_partners
+        # Give each pair an exponential waiting time, with its weight as the rate. Taking pairs in
+        # order of arrival is then a weighted draw without replacement.
+        waits = rng.exponential(size=len(i)) / (self.i_weight[i] * self.j_weight[j])
         return np.column_stack([i, j])[np.argsort(waits, kind="stable")[:count]]
 
-    def _redrawn(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        edges = np.concatenate([[0], np.cumsum(self.second)])
-        chance = self.first * (edges[self.high] - edges[self.low])
-        found: dict[tuple[int, int], None] = {}
-        while len(found) < count:
-            i = rng.choice(len(chance), count, p=chance / chance.sum())
-            low, high = self.low[i], self.high[i]
-            j = np.searchsorted(edges, rng.uniform(edges[low], edges[high]), "right") - 1
-            found |= dict.fromkeys(zip(i.tolist(), np.minimum(j, high - 1).tolist(), strict=True))
-        return np.array(list(found)[:count])
+    def _draw_until_distinct(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        # With the weights laid end to end, member j owns the stretch from edges[j] to edges[j + 1].
+        edges = np.concatenate([[0], np.cumsum(self.j_weight)])
+        weight_of_all_pairs = self.i_weight * (edges[self.stop] - edges[self.start])
+        chance_of_i = weight_of_all_pairs / weight_of_all_pairs.sum()
+        drawn: dict[tuple[int, int], None] = {}  # a set that keeps its order
+        while len(drawn) < count:
+            i = rng.choice(len(chance_of_i), count, p=chance_of_i)
+            start, stop = self.start[i], self.stop[i]
+            j = np.searchsorted(edges, rng.uniform(edges[start], edges[stop]), "right") - 1
+            j = np.minimum(j, stop - 1)  # rounding can put a point on the last edge
+            drawn |= dict.fromkeys(zip(i.tolist(), j.tolist(), strict=True))
+        return np.array(list(drawn)[:count])

@@ -11,40 +11,49 @@ from levbench.data.clean import unpack
 from levbench.data.dataset import Clusters
 
 FAR_OFF = 5  # nt of difference in length: the mark of a long deletion
+_CENTRE_CANDIDATES = 10  # reads of a cluster, few enough to compare all pairs
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Rates are per base of the reference, from one shortest alignment of each read."""
+    """The errors in some reads, counted from one shortest alignment of each to its reference.
 
-    distances: np.ndarray  # of each read
-    far_off: float  # the share of reads whose length is `FAR_OFF` or more from the reference's
+    Attributes:
+        distances: The distance from each read to its reference.
+        far_off: The share of reads whose length is `FAR_OFF` or more from the reference's.
+        substitution: Substitutions per base of the reference.
+        insertion: Insertions per base of the reference.
+        deletion: Deleted bases per base of the reference.
+    """
+
+    distances: np.ndarray
+    far_off: float
     substitution: float
     insertion: float
     deletion: float
 
 
 def profile(parts: Sequence[Clusters]) -> Profile:
-    """Where no reference is known, a cluster's most central read stands in for it."""
+    """The errors in all these clusters. A cluster with no reference uses its most central read."""
     distances = []
     edits: Counter[str] = Counter()
     bases = far_off = 0
     for part in parts:
         for reference, reads in unpack(part):
             if not reference:
-                reference = _central(reads)
+                reference = _most_central(reads)
                 reads.remove(reference)
             bases += len(reference) * len(reads)
             for read in reads:
-                found = Levenshtein.editops(reference, read)
-                distances.append(len(found))
+                alignment = Levenshtein.editops(reference, read)
+                distances.append(len(alignment))
                 far_off += abs(len(read) - len(reference)) >= FAR_OFF
-                for edit in found:
+                for edit in alignment:
                     edits[edit.tag] += 1
     rates = (edits[kind] / max(bases, 1) for kind in ("replace", "insert", "delete"))
     return Profile(np.array(distances), far_off / max(len(distances), 1), *rates)
 
 
-def _central(reads: list[str]) -> str:
-    some = reads[:10]
-    return min(some, key=lambda a: sum(Levenshtein.distance(a, b) for b in some))
+def _most_central(reads: list[str]) -> str:
+    candidates = reads[:_CENTRE_CANDIDATES]
+    return min(candidates, key=lambda a: sum(Levenshtein.distance(a, b) for b in candidates))

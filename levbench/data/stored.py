@@ -12,7 +12,7 @@ from levbench.sequences import Sequences
 _SPLITS = ("train", "validation", "test")
 _PAIRS = ("validation_pairs", "test_pairs")
 _PAIR_COLUMNS = ("left", "right", "distance", "homologous")
-_FACTS = ("name", "simulated", "origin", "width", "set_aside", "digest")
+_HEADER_FIELDS = ("name", "simulated", "origin", "width", "set_aside", "digest")
 
 
 def digest_of(dataset: Dataset) -> str:
@@ -25,24 +25,26 @@ def digest_of(dataset: Dataset) -> str:
 
 
 def dumps(dataset: Dataset) -> bytes:
-    facts = {key: getattr(dataset, key) for key in _FACTS}
-    facts["has_references"] = dataset.train.has_references
-    return Container(facts, _arrays(dataset)).dumps()
+    """The content of a file that `read` opens."""
+    fields = {key: getattr(dataset, key) for key in _HEADER_FIELDS}
+    fields["has_references"] = dataset.train.has_references
+    return Container(fields, _arrays(dataset)).dumps()
 
 
 def read(path: Path) -> Dataset:
     """The data set that `dumps` wrote. Raises `Damaged` if the file has changed since."""
-    facts, arrays = Container.read(path)
-    has_references = facts.pop("has_references")
+    fields, arrays = Container.read(path)
+    has_references = fields.pop("has_references")
     for key in _SPLITS:
         sequences = Sequences(arrays[f"{key}.codes"], arrays[f"{key}.ends"])
-        facts[key] = Clusters(sequences, arrays[f"{key}.offsets"], has_references)
+        fields[key] = Clusters(sequences, arrays[f"{key}.offsets"], has_references)
     for key in _PAIRS:
-        facts[key] = Pairs(*(arrays[f"{key}.{column}"] for column in _PAIR_COLUMNS))
-    return Dataset(**facts)
+        fields[key] = Pairs(*(arrays[f"{key}.{column}"] for column in _PAIR_COLUMNS))
+    return Dataset(**fields)
 
 
 def _arrays(dataset: Dataset) -> dict[str, np.ndarray]:
+    """Every array of the data set. Their names and their order are part of the digest."""
     arrays = {}
     for key in _SPLITS:
         clusters = getattr(dataset, key)

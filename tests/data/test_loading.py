@@ -5,12 +5,14 @@ import json
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from threading import Thread
 
+import pooch
 import pytest
 
 from levbench.cli.inspect import describe
-from levbench.data import download, local, reasons
+from levbench.data import download, load, local, reasons
 from levbench.data.download import Remote
 from levbench.data.load import load_dataset
 from tests.data import writers as w
@@ -39,13 +41,18 @@ def test_an_unwritable_cache_does_not_stop_a_load(write, pool, expected, cache):
     assert load_dataset(write(w.binned(pool))).digest == expected.digest
 
 
+def test_the_cache_key_names_modules_that_exist():
+    package = Path(load.__file__).parent.parent
+    assert all(any(package.glob(pattern)) for pattern in load.PREPARING_MODULES)
+
+
 def test_a_path_wins_over_a_name(write, pool, expected, monkeypatch):
     monkeypatch.chdir(write(w.binned(pool), "fountain-sim").parent)
     assert load_dataset("fountain-sim").digest == expected.digest
 
 
 def test_the_front_door_imports_nothing_slow():
-    code = "import sys, levbench.data.load, levbench.data.read; print(*sys.modules)"
+    code = "import sys, levbench.data.load, levbench.data.local; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "pooch", "pandas", "torch"} & set(modules)
 
@@ -114,6 +121,17 @@ def test_public_sets_are_downloaded_once(server, expected):
     stop(server)
     assert load_dataset("cnr").name == "cnr"
     assert load_dataset("fountain[clusters=20,seed=1]").digest != sample.digest
+
+
+def test_a_download_has_the_usual_permissions_and_logs_one_line(server, tmp_path, capsys, caplog):
+    pooch.get_logger().addHandler(caplog.handler)
+    try:
+        path = download.fetch(download.CNR_CLUSTERS)
+    finally:
+        pooch.get_logger().removeHandler(caplog.handler)
+    (usual := tmp_path / "usual").touch()
+    assert path.stat().st_mode == usual.stat().st_mode
+    assert len(capsys.readouterr().err.splitlines()) == 1 and not caplog.records
 
 
 @pytest.mark.parametrize("name", ["cnr", "fountain"])
