@@ -65,7 +65,7 @@ class Model:
         return np.where([x == y for x, y in zip(a, b, strict=True)], np.float32(0), edits)
 
     def dumps(self) -> bytes:
-        """The content of its file: the method's state, its answers to a probe read, and the cuts."""
+        """Its file's content: the method's state, its answers to a probe read, and the cuts."""
         header = {
             "format": FORMAT,
             "method": self.method.name,

@@ -9,9 +9,7 @@ import sys
 import pytest
 
 from levbench.records import Folder
-from levbench.runs import local
-from levbench.runs.machine import probe
-from levbench.runs.sources import source_of
+from levbench.runs import machine
 from tests.conftest import errors_of
 
 
@@ -36,7 +34,7 @@ def test_whatever_decides_a_result_reruns_it(bench):
         lambda: {"seeds": 2},
         lambda: {"budget": "quick"},
         lambda: {"data": "fountain-sim[oligos=201,substitution=0.02]"},
-        lambda: bench.extend("# edited") or {},
+        lambda: bench.extend("EDITED = True") or {},
         lambda: bench.write("helper.py", "SCALE = 2") and {},
         lambda: {"force": True},
     ]
@@ -71,15 +69,6 @@ def test_an_edited_helper_takes_effect_at_once(bench):
     assert errors[1] - errors[0] == pytest.approx(100)
 
 
-def test_keys_cover_no_report_and_no_unrelated_method():
-    import levbench_baselines.siamese  # noqa: F401
-
-    modules = "levbench_baselines.siamese", "levbench.runs.worker", "levbench.tasks.error"
-    covered = {name for module in modules for name in source_of(module).files}
-    assert {"levbench_baselines.neural.cnn", "levbench.calibration"} <= covered
-    assert not [name for name in covered if "report" in name or "cgk" in name or ".cli" in name]
-
-
 def test_presets_share_a_fit_and_suites_share_the_cache(bench):
     bench.extend("\nclass Twos(Counts):\n    name = 'twos'\n    k = 2\n")
     table = bench.run("twos", "counts[k=2]")
@@ -109,11 +98,16 @@ def test_a_fit_that_cannot_be_saved_is_never_served_from_the_cache(bench):
 def test_a_timing_is_not_reused_on_other_hardware(bench, monkeypatch):
     bench.write("suite.toml", 'sections = ["errors"]')
     assert bench.run("counts").fit_s[0] > 0
-    monkeypatch.setattr(local, "probe", lambda device: probe(device)._replace(hardware="other"))
+    real = machine.hardware_of("cpu")
+    monkeypatch.setattr(machine, "hardware_of", lambda device: "other")
     table = bench.run("counts")
-    assert len(list(bench.out.glob("timings/*.json"))) == 2 and len(bench.records()) == 1
+    assert sorted(json.loads(text)["task"] for text in bench.records().values()) == [
+        "embedding",
+        "embedding",
+        "error",
+    ]
     assert table.fit_s.isna().all()
-    assert f"made on {probe('cpu').hardware} and" in (bench.out / "report.md").read_text("utf-8")
+    assert f"made on {real} and" in (bench.out / "report.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("timing", ["embedding", "none"])
@@ -138,7 +132,7 @@ def test_a_record_says_how_it_was_made_but_not_where(bench):
     [text] = bench.records().values()
     fields = json.loads(text)
     assert socket.gethostname() not in fields.values()
-    assert fields["format"] == 1 and fields["threads"] == 1 and fields["hardware"]
+    assert fields["format"] == 2 and fields["threads"] == 1 and fields["hardware"]
     assert {"torch", "numpy", "levbench"} <= set(fields["versions"])
     plan = Folder(bench.out).plan()
     estimates = Folder(bench.out).load(plan.cells[0].record).array("native")

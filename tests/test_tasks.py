@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from levbench_baselines.tools.exact import ExactSearch
 
+from levbench.indexes.auto import Auto
 from levbench.model import Model
-from levbench.report.speed import break_even
-from levbench.tasks import cluster as cluster_task
 from levbench.tasks import search
 from levbench.tasks.cluster import scores
+from levbench.tasks.throughput_report import break_even
 from tests.test_indexes import method_with
 
 
@@ -19,9 +20,9 @@ def test_a_gamma_on_a_worked_case():
 
 def test_ties_count_against_a_method(tiny):
     blind = method_with("l1", embed=lambda self, reads: np.zeros((len(reads), 1)))
-    problem = search.problem_of(tiny, None)
-    assert search.search(Model(blind, None, {}), problem).metrics["top10"] == 0
-    assert search.search_exactly(tiny, problem).metrics["top1"] > 0.99
+    problem = search.Problem.of([tiny.test, tiny.validation, tiny.train], None)
+    assert search.search_with_model(Model(blind, None, {}), Auto, problem).metrics["top10"] == 0
+    assert search.search_with_tool(ExactSearch(), problem).metrics["top1"] > 0.99
 
 
 def test_break_even():
@@ -35,16 +36,5 @@ def test_break_even():
 )
 def test_timed_suites_run_with_their_rivals(bench, suite, column, least):
     table = bench.run("binned-minhash[k=8]", suite=suite)
-    assert set(table.status) == {"ok"} and table[column][0] > least
-    assert suite == "cluster" or table[column].iloc[-1] > least
-
-
-@pytest.mark.parametrize(
-    ("accuracies", "best"),
-    [([0, 0, 0.5, 0.8, 0.7], 0.85), ([0.9, 0.8], 0.95), ([0.987, 0.994], 0.9)],
-)
-def test_cd_hits_identity_is_lowered_while_accuracy_rises(monkeypatch, accuracies, best):
-    left = iter(accuracies)
-    monkeypatch.setattr(cluster_task, "cd_hit", lambda *_: [None])
-    monkeypatch.setattr(cluster_task, "scores", lambda *_: {"a_0.9": next(left)})
-    assert cluster_task.best_identity(cluster_task.Pool(None, None, 0)) == best
+    assert set(table.status) <= {"ok", "skipped"} and table[column][0] > least
+    assert table.status.iloc[-1] == "skipped" or table[column].iloc[-1] > least

@@ -1,6 +1,6 @@
 """What a report is made of. Every string here is plain text, which each format escapes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,8 +18,8 @@ class Table:
     """
 
     title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[Any]]
+    header: list[str]
+    rows: list[list[Any]]
     caption: str = ""
     labels: int = 1
 

@@ -73,7 +73,7 @@ def command(options: Options, dataset: Dataset) -> str:
 def _word(value: Any) -> str:
     if isinstance(value, str):
         return value
-    return f"<{value.name if isinstance(value, type | Dataset) else value}>"
+    return f"<{getattr(value, 'name', '') if isinstance(value, type | Dataset) else value}>"
 
 
 def _shown(path: str | Path) -> str:

@@ -60,7 +60,7 @@ class Execution:
                     progress.finish(job, result)
 
     def _cells_waiting_for(self, stage: Stage) -> dict[str, Cell]:
-        """By the key of the record that they lack. A cell goes no further than its first failure."""
+        """By the key of the record that they lack. A cell stops at its first failure."""
         waiting = {}
         for cell in self.work.plan.cells:
             key = cell.records.get(stage.task.name)

@@ -54,7 +54,7 @@ class ThroughputTask(Task):
         job = tool.compare_all if tool.does("compare_all") else tool.compare_pairs
         context.tune(tool, lambda: 1 / seconds(job, few, few[::-1]))
 
-        metrics = {}
+        metrics: dict[str, float] = {}
         if tool.does("compare_pairs"):
             pairs = data.test_pairs.head(context.subset)
             a, b = (data.test.sequences[side].tolist() for side in (pairs.left, pairs.right))
