@@ -51,7 +51,7 @@ if __name__ == "__main__":
         for selector in Selector.parse(text).grid():
             errors = []
             for key, value in changes:
-                _, method = Registry().create(selector)
+                method = Registry().create("method", selector)
                 errors.append(homologous_error(method, dataset, given.sequences, key, value))
             lines.append([str(selector), *errors])
     headings = ["", *(f"{key}={value}" for key, value in changes)]

@@ -53,7 +53,8 @@ def whole_traceback(error: BaseException) -> str:
     Results folders get published, so the text does not say where on this machine the files lie.
     """
     text = "".join(format_exception(error))
-    for folder in sorted(filter(None, sys.path), key=len, reverse=True):
+    roots = filter(None, [*sys.path, str(Path(__file__).parents[1])])
+    for folder in sorted(roots, key=len, reverse=True):
         text = text.replace(f'File "{folder.rstrip("/")}/', 'File "')
     # Lines of source code are indented by four spaces, and stay as they were written.
     lines = text.splitlines(keepends=True)

@@ -99,7 +99,7 @@ class Tool(Plugin):
     def execute(
         self, *command: object, folder: str | Path | None = None, check: bool = True
     ) -> str:
-        """Run a program, with no shell, and return its standard output.
+        """Run a program, with no shell, and return all that it printed.
 
         Args:
             command: The program's name, then each of its arguments.
@@ -117,13 +117,14 @@ class Tool(Plugin):
             [Path(path).absolute(), *arguments],
             cwd=folder,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             text=True,
             errors="replace",
         )
         self.program_seconds += perf_counter() - start
         if check and ended.returncode:
-            said = (ended.stderr or ended.stdout)[-_QUOTED_OUTPUT:]
+            said = ended.stdout[-_QUOTED_OUTPUT:]
             raise RuntimeError(f"{program} ended with status {ended.returncode}: {said}")
         return ended.stdout
 

@@ -9,6 +9,8 @@ from importlib.metadata import PackageNotFoundError, packages_distributions, ver
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from levbench.contracts.plugin import Plugin, implementation
 from levbench.keys import key_of, objects
 from levbench.keys.sources import Source
@@ -74,7 +76,7 @@ def code_of_timed_harness() -> Code:
 
 
 def _code(plugin: Plugin, source: Source, *identity: Any) -> Code:
-    params = plugin.parameter_values()
+    params = {key: np.asarray(value).tolist() for key, value in plugin.parameter_values().items()}
     file = getattr(sys.modules.get(type(plugin).__module__), "__file__", None)
     own_file = (Path(file),) if file else ()
     return Code(

@@ -51,6 +51,8 @@ class Source:
         if top in ("", "__main__", *sys.stdlib_module_names):
             return self
         if top == HARNESS and not self._with_harness:
+            if dotted.startswith(f"{HARNESS}.compiling"):  # which is numba by another name
+                self.libraries.add("numba")
             return self
         for module, path in _files_run_by(dotted, self._script_folder).items():
             if top not in self._followed and is_installed(path):

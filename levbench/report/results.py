@@ -175,7 +175,8 @@ class Results:
         metrics: dict[str, float] = {}
         for task, record in records.items():
             for name, value in record.metrics.items():
-                is_taken = metrics.get(name, value) != value or name in (*_CELL_COLUMNS, "reason")
+                differs = name in metrics and metrics[name] != value
+                is_taken = differs or name in (*_CELL_COLUMNS, "reason")
                 metrics[f"{task}.{name}" if is_taken else name] = value
         # A fit from the cache may have been timed on other hardware.
         fit = next((record.fit for record in records.values()), None)

@@ -1,0 +1,170 @@
+"""Tasks, tools and indexes as plugins."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+from shutil import which
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from levbench_baselines.tools.cd_hit import CdHit, labels_in
+
+from levbench import UserError
+from tests.conftest import TINY
+
+PAGE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text()
+
+CLSTR = """\
+>Cluster 0
+0\t152nt, >3... *
+1\t151nt, >0... at +/98.68%
+2\t150nt, >11... at -/97.33%
+>Cluster 1
+0\t152nt, >1... *
+"""
+
+PROGRAM = """
+from levbench import Tool
+
+class Lumper(Tool):
+    name = "lumper"
+    groups: int = 1
+
+    def version(self):
+        return self.execute("lumper", "--version").strip()
+
+    def cluster(self, reads):
+        return [f"group {i % self.groups}" for i in range(len(reads))]
+"""
+
+
+def needs(program):
+    return pytest.mark.skipif(not which(program), reason=f"{program} is not installed")
+
+
+def records_of(folder):
+    return [json.loads(path.read_text()) for path in Path(folder).glob("records/*.json")]
+
+
+def test_the_manuals_file_adds_a_task_a_tool_and_an_index(bench, cli):
+    bench.write("extras.py", re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
+    commands = re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines()
+    run, report = (shlex.split(line)[1:] for line in commands)
+    status, shown, _ = cli(*run, "--method", "cgk", "--data", TINY)
+    table = pd.read_csv("extras/results.csv").set_index("method")
+    assert status == 0 and "Truncated reads" in shown and table.truncated_estimate["qgram"] > 1
+    assert "kd-tree[leaf=32] for qgram" in shown and table["a_0.9"]["qgram"] > 0.9
+    assert "cgk was skipped: a k-d tree serves only" in shown and table.ae_h_cal["cgk"] > 0
+    if which("vsearch"):
+        assert table["a_0.9"]["my-vsearch"] > 0.9 and re.search(r"my-vsearch\s2\.\d+", shown)
+    else:
+        assert "vsearch is not installed" in shown
+    assert cli(*report)[:2] == (0, shown)
+
+    written = Path("extras/report.md").read_text()
+    status, plain, _ = cli("report", "extras")
+    assert status == 0 and "truncated_estimate" in plain and "--plugin" in plain
+    assert Path("extras/report.md").read_text() == written
+
+    bench.write("extras.py", Path("extras.py").read_text().replace("Truncated reads", "Cut short"))
+    _, shown, said = cli(*run, "--data", TINY, "--task", "truncation", "--tool", "cd-hit")
+    assert "cached qgram" in said and "Cut short" in shown
+    assert "The true distance is 3" in cli(*run, "--data", TINY, "--task", "truncation[bases=3]")[1]
+    listed = cli("list", "--plugin", "extras.py")[1]
+    assert all(name in listed for name in ("truncation", "my-vsearch", "kd-tree", "leaf=16"))
+
+
+def test_a_tool_has_its_own_results_parameters_and_version_or_a_visible_skip(bench, monkeypatch):
+    bench.extend(PROGRAM)
+    options = {"suite": "cluster", "tool": "lumper[groups=1|2]"}
+    table = bench.run("counts", **options)
+    assert table.status.tolist() == ["ok", "skipped", "skipped"]
+    assert "lumper is not installed" in (bench.out / "report.md").read_text()
+
+    monkeypatch.setenv("PATH", str(bench.folder / "bin"), prepend=":")
+    for version in "1.0", "1.0", "2.0":
+        bench.write("bin/lumper", f"#!/bin/sh\necho {version}\n").chmod(0o755)
+        table = bench.run("counts", **options)
+    assert set(table.status) == {"ok"} and table["a_0.9"].tolist()[1:] == [0, 0]
+    assert table.clusters_per_true[2] == 2 * table.clusters_per_true[1]
+    ran = [r for r in records_of(bench.out) if r["method"] == "lumper" and r["status"] == "ok"]
+    assert sorted((r["versions"]["lumper"], r["params"]["groups"]) for r in ran) == [
+        ("1.0", 1), ("1.0", 2), ("2.0", 1), ("2.0", 2),
+    ]  # fmt: skip
+
+
+def test_a_tool_with_no_job_in_the_run_is_refused(bench):
+    with pytest.raises(UserError, match="does no job"):
+        bench.run("counts", tool="cd-hit")
+
+
+def test_the_clstr_parser_gives_each_reads_cluster():
+    labels = labels_in(CLSTR, 12)
+    assert labels[[0, 3, 11, 1]].tolist() == [0, 0, 0, 1]
+    assert len(set(labels)) == 2 + 8  # each read that was dropped stands alone
+
+
+@needs("cd-hit-est")
+def test_cd_hit_clusters_with_the_real_program(tiny):
+    reads = [*tiny.test[0], *tiny.test[1], "ACGT"]
+    tool, first = CdHit(identity=0.8), len(tiny.test[0])
+    labels = tool.cluster(reads)
+    groups = [set(part) for part in np.split(labels, [first, len(reads) - 1])]
+    assert list(map(len, groups)) == [1, 1, 1] and len(set(labels)) == 3
+    assert re.fullmatch(r"4\.[\d.]+", tool.version()) and tool.program_seconds > 0
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "best"),
+    [([0, 0, 0.5, 0.8, 0.7], 0.85), ([0.9, 0.8], 0.95), ([0.987, 0.994], 0.9)],
+)
+def test_cd_hits_identity_is_lowered_while_accuracy_rises(accuracies, best):
+    (tool := CdHit()).tune(SimpleNamespace(score=iter(accuracies).__next__))
+    assert tool.identity == best
+
+
+def test_the_record_names_the_index_and_another_one_refits_nothing(bench):
+    for index in "auto", "graph[expansion=8]":
+        bench.run(
+            "binned-minhash[k=8]", "tensor-sketch[window=16,dim=16]", suite="search", index=index
+        )
+    found = [
+        (r["task"], r["status"], r["index"])
+        for r in records_of(bench.out)
+        if r["method"] != "exact"
+    ]
+    assert sorted(found) == [
+        *[("error", "ok", "")] * 2,
+        ("search", "ok", "brute-force"),
+        ("search", "ok", "graph[expansion=8]"),
+        ("search", "ok", "inverted-lists"),
+        ("search", "skipped", ""),
+    ]
+
+
+def test_a_section_that_fails_costs_only_its_own_place(bench, cli):
+    bench.extend("""
+        from levbench import Figure, Measurement, Section, Task
+
+        class Clumsy(Task):
+            name = "clumsy"
+
+            def measure(self, model, context):
+                return Measurement({"one": 1})
+
+            def report(self, results):
+                return 1 / 0
+
+        class Blot(Section):
+            name = "blot"
+
+            def report(self, results):
+                return [Figure("Ink", lambda figure: figure.no_such_call())]
+    """)
+    bench.write("suite.toml", 'sections = ["blot", "errors"]\ntiming = "none"')
+    _, shown, said = cli(*bench.command("counts"))
+    assert "The section clumsy failed" in shown and "cal. AE_h" in shown and "Traceback" in said
+    assert "The figure Ink failed" in (bench.out / "report.html").read_text()
