@@ -8,7 +8,9 @@ from pathlib import Path
 from traceback import extract_tb, format_exception
 
 _LONGEST_REASON = 300  # characters
-_FOLDERS = re.compile(r"""(?<![\w.])/(?:[^/'"():,]+/)+""")  # an absolute path, less its last part
+_FOLDERS = re.compile(
+    r"""(?<![\w.:/~])/(?:[^/'"():,]+/)+"""
+)  # an absolute path, less its last part
 
 
 class UserError(ValueError):
@@ -35,9 +37,14 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     return UserError(f"unknown {kind} {name!r}: {hint}Choose from {', '.join(choices)}")
 
 
+def without_folders(text: str) -> str:
+    """The text with each absolute path cut down to its last part. Results get published."""
+    return _FOLDERS.sub("", text)
+
+
 def one_line(error: BaseException) -> str:
     """An exception as reports show it: short, and with files named but not located."""
-    text = _FOLDERS.sub("", " ".join(str(error).split()))[:_LONGEST_REASON]
+    text = without_folders(" ".join(str(error).split()))[:_LONGEST_REASON]
     if isinstance(error, UserError | Skip):
         return text
     frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename.endswith(".py")]
@@ -58,4 +65,4 @@ def whole_traceback(error: BaseException) -> str:
         text = text.replace(f'File "{folder.rstrip("/")}/', 'File "')
     # Lines of source code are indented by four spaces, and stay as they were written.
     lines = text.splitlines(keepends=True)
-    return "".join(line if line.startswith("    ") else _FOLDERS.sub("", line) for line in lines)
+    return "".join(line if line.startswith("    ") else without_folders(line) for line in lines)

@@ -16,14 +16,19 @@ from levbench_baselines.qgram import QGram
 
 import levbench
 from levbench import Measurement, Method, Note, Task, UserError, cli
+from levbench.runs.choice import in_memory
 from levbench.runs.options import Options
 from tests.conftest import errors_of, spawn
 
 SCRIPT = """
-import numpy as np, levbench
-from helper import weight
+import functools, numpy as np, levbench, helper
 
 SCALE = {scale}
+helper.WEIGHT = {weight}
+
+@functools.cache
+def weight():
+    return helper.weight()
 
 class Mine(levbench.Method):
     {prose}
@@ -35,8 +40,12 @@ class Mine(levbench.Method):
         {prose}
         return weight() * np.array([[s.count(b * self.k) for b in "ACGT"] for s in sequences])
 
+    @functools.cached_property
+    def scale(self):
+        return SCALE
+
     def estimate(self, distance):
-        return distance * SCALE if self.name in {{"mine", "other", "third"}} else None
+        return distance * self.scale if self.name in {{"mine", "other", "third"}} else None
 
 data = levbench.load_dataset("fountain-sim[oligos=200,substitution=0.02]")
 table = levbench.run("suite.toml", method=[Mine, Mine(k=2)], data=data, budget="smoke", out="out")
@@ -63,8 +72,10 @@ class Table(Method):
 
 def test_a_script_with_no_main_guard_runs_its_own_classes_and_reuses_them(bench):
     def run(scale=1, prose="", weight=1):
-        bench.write("code/helper.py", f"def weight(): return {weight}")
-        script = bench.write("code/script.py", SCRIPT.format(scale=scale, prose=prose))
+        bench.write("code/helper.py", "WEIGHT = 1\ndef weight(): return WEIGHT")
+        script = bench.write(
+            "code/script.py", SCRIPT.format(scale=scale, prose=prose, weight=weight)
+        )
         ran = subprocess.run([sys.executable, "-B", script], capture_output=True, text=True)
         *rows, error = ran.stdout.split() or [ran.stderr]
         assert rows == ["mine", "mine[k=2]", "ok", "ok"], ran.stderr
@@ -117,9 +128,9 @@ def test_a_task_object_reports_and_an_altered_data_set_is_not_mistaken(bench, ti
     assert levbench.Results.load(bench.out).succeeded
 
 
-def locked():
+def holding(thing):
     method = Table()
-    method.lock = threading.Lock()
+    method.thing = thing
     return method
 
 
@@ -128,7 +139,10 @@ def locked():
     [
         ({"method": len}, "subclass of levbench.Method"),
         ({"method": type("Nameless", (Method,), {})}, "has no name"),
-        ({"method": locked()}, "cannot be sent to a worker"),
+        ({"method": holding(threading.Lock())}, "cannot be sent to a worker"),
+        ({"method": QGram(q="3")}, "give 3"),
+        ({"method": "cgk", "task": ["search", "search"]}, "given twice"),
+        ({"method": "cgk", "seeds": "2"}, "a number above 0"),
         ({"method": QGram(q=99)}, "cannot take q=99"),
         ({"method": "cgk", "data": ["ACGT"]}, "make_dataset"),
         ({"method": "cgk", "debug": True, "timeout": 1}, "drop --scheduler and --timeout"),
@@ -196,6 +210,17 @@ def test_debug_stops_at_a_breakpoint_every_time_and_gives_the_same_errors(bench)
         shown, _ = run.communicate("p os.getpid(), training.budget\nc\n", timeout=60)
         assert run.returncode == 0 and f"({run.pid}, 600)" in shown
 
+    assert "add --debug" in bench.run("stops").reason[0]
     methods, environment = ("counts", "siamese[dim=8]"), dict(os.environ)
     assert errors_of(bench.run(*methods, debug=True)) == errors_of(bench.run(*methods))
     assert bench.fits().count("counts 1 0") == 2 and os.environ == environment
+
+
+def test_equal_networks_in_memory_have_one_key():
+    import torch
+
+    def key(seed):
+        torch.manual_seed(seed)
+        return in_memory("method", holding(torch.nn.Linear(3, 2))).code
+
+    assert key(0) == key(0) != key(1)

@@ -168,3 +168,27 @@ def test_a_section_that_fails_costs_only_its_own_place(bench, cli):
     _, shown, said = cli(*bench.command("counts"))
     assert "The section clumsy failed" in shown and "cal. AE_h" in shown and "Traceback" in said
     assert "The figure Ink failed" in (bench.out / "report.html").read_text()
+
+
+def test_two_tasks_with_one_metric_name_keep_their_own_figures(bench):
+    bench.extend("""
+        from levbench import Measurement, Skip, Task
+
+        class First(Task):
+            name = "first"
+
+            def measure(self, model, context):
+                if model.method.k == 2:
+                    raise Skip("not for this one")
+                return Measurement({"score": 99})
+
+        class Second(Task):
+            name = "second"
+
+            def measure(self, model, context):
+                return Measurement({"score": 99})
+    """)
+    table = bench.run("counts[k=1|2]").fillna(0)
+    assert table.score.tolist() == [99, 0] and table["second.score"].tolist() == [99, 99]
+    first, second = (bench.out / "report.md").read_text().split("## first")[1].split("## second")
+    assert first.count("99") == first.count("skipped") == 1 and second.count("99") == 2

@@ -33,6 +33,7 @@ class Mine(Task):
         ("x + 1", "(\n        x\n        + 1\n    )", True),
         ("return []", "return [Note('new')]", True),
         ("x + 1", "x + 2", False),
+        ("\nclass", "if not TYPE_CHECKING: f = 1\nclass", False),
         ("x + 1", "x + 1.0", False),
         ("(Task)", "(Method)", False),
     ],
@@ -85,6 +86,9 @@ READERS = {
     "from here": "scale = lambda: np.load('w' + '.npy')[0]",
     "from afar": "scale = lambda: np.load(os.environ['AFAR'])[0]",
     "compiled": "import safetensors.numpy as s\nscale = lambda: s.load_file('w.safetensors')['w']",
+    "joined": "import safetensors.numpy as s\nscale = lambda: s.load_file(NESTED)['w']\n"
+    "NESTED = Path(__file__).parent / 'fits' / ('%s.safe' % 'best' + 'tensors')",
+    "listed": "import glob\nscale = lambda: float(glob.glob('marks/*')[0][6:])",
     "a module": "import importlib\nscale = lambda: importlib.import_module('w' + '_py').W",
 }
 WEIGHTED = """
@@ -110,6 +114,9 @@ def test_a_changed_weights_file_is_never_served_its_old_score(
         for path in afar, "w.npy":
             np.save(path, [weight])
         save_file({"w": np.array([weight])}, "w.safetensors")
+        shutil.rmtree("marks", ignore_errors=True)
+        bench.write(f"marks/{weight}", "")
+        shutil.copy("w.safetensors", bench.write("fits/best.safetensors", ""))
         bench.write("w_py.py", f"W = {weight}")
         return bench.run("scaled", **options).ae_h[0], len(bench.fits())
 
@@ -145,3 +152,38 @@ def test_a_copy_of_a_project_is_scored_on_its_own_weights(bench):
     np.save("b/w.npy", [9.0])
     a, b = (bench.run("scaled", plugin=f"{each}/code/plugin.py").ae_h[0] for each in "ab")
     assert b > 2 * a
+
+
+def test_subclasses_of_classes_that_a_function_makes_share_nothing(bench):
+    bench.extend("""
+        def scaled(factor):
+            class Scaled(Counts):
+                def estimate(self, distance):
+                    return distance * factor
+
+            return Scaled
+
+        class One(scaled(1)):
+            name = "one"
+
+        class Nine(scaled(9)):
+            name = "nine"
+    """)
+    one, nine = bench.run("one", "nine").ae_h
+    assert nine > 2 * one
+
+
+def test_a_path_in_a_parameter_is_used_whole_and_published_by_its_name(bench):
+    bench.extend("""
+        class Reads(Counts):
+            name = "reads"
+            path: str = ""
+
+            def estimate(self, distance):
+                return distance * float(Path(self.path).read_text())
+    """)
+    paths = bench.write("a/scale", "1"), bench.write("b/scale", "9")
+    table = bench.run(*(f"reads[path={path}]" for path in paths))
+    assert table.method.tolist() == ["reads[path=scale]", "reads#2[path=scale]"]
+    assert table.ae_h[1] > 2 * table.ae_h[0]
+    assert not any(str(bench.folder) in path.read_text() for path in bench.out.rglob("*.*"))

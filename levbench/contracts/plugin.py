@@ -1,5 +1,6 @@
 """What every kind of plugin has: a name, and typed parameters that a selector can set."""
 
+import sys
 from inspect import get_annotations, signature
 from typing import Any, ClassVar, TypeVar, dataclass_transform, get_args, get_origin, get_type_hints
 
@@ -73,7 +74,9 @@ def implementation(cls: type[AnyPlugin]) -> type[AnyPlugin]:
     A preset is a subclass that changes only the name and the defaults.
     """
     parent, *other_parents = cls.__bases__
-    if other_parents or parent is _contract_of(cls):
+    # Classes that a function makes may differ in what they enclose, and yet share one name.
+    is_made = getattr(sys.modules.get(parent.__module__), parent.__qualname__, None) is not parent
+    if other_parents or is_made or parent is _contract_of(cls):
         return cls
     inherited = parent.parameter_types()  # type: ignore[attr-defined]
     only_sets_defaults = all(

@@ -62,7 +62,7 @@ def code_in_memory(plugin: Plugin, *, with_state: bool, with_harness: bool = Fal
         name: attributes[name] for name in sorted(attributes.keys() - plugin.parameter_types())
     }
     cls = implementation(type(plugin))
-    if objects.is_importable(cls) and not state:
+    if all(map(objects.is_importable, cls.__mro__)) and not state:
         return code_on_disk(plugin, with_harness=with_harness)
     source = Source(with_harness=with_harness)
     source.strings |= {str(value) for value in state.values() if isinstance(value, str | Path)}

@@ -1,9 +1,16 @@
-"""Classes and instances from a script or a notebook, which no worker could import by name."""
+"""Classes and instances from a script or a notebook, which no worker could import by name.
+
+They travel by value, as do the user's own modules that they refer to, so a worker runs just what
+was in memory. Whatever is installed travels by name.
+"""
 
 import dis
+import functools
 import pickle
 import sys
+from collections.abc import Callable, Iterable
 from hashlib import sha256
+from importlib.metadata import Distribution
 from io import BytesIO
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -17,22 +24,25 @@ from levbench.plugin_files import MODULE_PREFIX
 # What a class holds that is prose, or that says only where it was written.
 _INCIDENTAL = {"__doc__", "__module__", "__firstlineno__", "__dict__", "__weakref__", "_abc_impl"}
 _INCIDENTAL |= {"__slotnames__"}  # left behind by the first copy that is made of an instance
+_CachedFunction = type(functools.cache(len))
 
 
-def is_importable(cls: type) -> bool:
-    """Whether a class and all its bases stand in installed packages or `--plugin` files."""
-    return not _loose_modules(cls) and "<locals>" not in cls.__qualname__
+def is_importable(value: type | FunctionType) -> bool:
+    """Whether a worker can find a class or a function by its name, in code that is installed."""
+    module = value.__module__ or ""
+    is_named = "<" not in value.__qualname__  # as in <locals> and <lambda>
+    return is_named and module in sys.modules and not _is_loose(module)
 
 
 def pickled(plugin: Any) -> bytes:
     """A plugin's class or instance with its code, for a worker of this same run to load."""
-    cls = plugin if isinstance(plugin, type) else type(plugin)
-    wanted = _loose_modules(cls) - cloudpickle.list_registry_pickle_by_value()
-    modules = [sys.modules[name] for name in wanted if name in sys.modules]
+    loose = set(filter(_is_loose, list(sys.modules))) - cloudpickle.list_registry_pickle_by_value()
+    modules = [sys.modules[name] for name in loose if sys.modules[name].__name__ == name]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps(plugin)
+        _Pickler(content := BytesIO()).dump(plugin)
+        return content.getvalue()
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
@@ -41,75 +51,103 @@ def pickled(plugin: Any) -> bytes:
 def digest_of(cls: type, state: dict[str, Any], source: Source) -> str:
     """A hash of a class as it is in memory, with every global that it uses, and of `state`.
 
-    What it takes from modules on disk is added to `source` instead.
+    What it takes from installed modules is added to `source` instead.
     """
-    content = BytesIO()
-    _Describer(content, _loose_modules(cls), source).dump((cls, state))
+    _Describer(content := BytesIO(), source).dump((cls, state))
     return sha256(content.getvalue()).hexdigest()
 
 
-def _loose_modules(cls: type) -> set[str]:
-    return {base.__module__ for base in cls.__mro__ if _is_loose(base.__module__)}
-
-
 def _is_loose(module: str) -> bool:
-    top = module.partition(".")[0]
-    if top in (*sys.stdlib_module_names, *plugin_packages()) or top.startswith(MODULE_PREFIX):
+    """Whether this is the script itself, or a Python file that belongs to no installed project."""
+    top, loaded = module.partition(".")[0], sys.modules[module]
+    file = vars(loaded).get("__file__") if isinstance(loaded, ModuleType) else None
+    if module == "__main__":
+        return True
+    if not (isinstance(file, str) and file.endswith(".py")) or is_installed(Path(file)):
         return False
-    file = getattr(sys.modules.get(module), "__file__", None)
-    return module == "__main__" or not file or not is_installed(Path(file))
+    is_editable_install = top in plugin_packages() or any(Distribution.discover(name=top))
+    return not (is_editable_install or top.startswith(MODULE_PREFIX))
 
 
-class _Describer(cloudpickle.Pickler):
-    """Pickles for hashing alone. It leaves out docstrings, line numbers and random class ids."""
+class _Pickler(cloudpickle.Pickler):
+    """Also takes the caching decorators of `functools`, which arrive with their caches empty."""
 
-    def __init__(self, file: BytesIO, loose_modules: set[str], source: Source) -> None:
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, functools.cached_property):
+            return _cached_property, (value.func, value.attrname)
+        if isinstance(value, _CachedFunction) and not is_importable(value):  # type: ignore[arg-type]
+            return _cached_function, (value.__wrapped__, value.cache_parameters())  # type: ignore[attr-defined]
+        return super().reducer_override(value)
+
+
+def _cached_property(function: Callable[..., Any], name: str) -> Any:
+    cached = functools.cached_property(function)
+    cached.attrname = name
+    return cached
+
+
+def _cached_function(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+class _Describer(_Pickler):
+    """Pickles for hashing alone. It leaves out docstrings, line numbers and addresses."""
+
+    def __init__(self, file: BytesIO, source: Source) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
-        self._loose_modules, self._source = loose_modules | {"__main__"}, source
+        self._source = source
         self._described: dict[int, int] = {}
 
     def persistent_id(self, value: Any) -> Any:
         """What to write in place of `value`, or None to pickle it as usual."""
+        library = str(type(value).__module__).partition(".")[0]
         if isinstance(value, str):  # equal strings are sometimes one object, and sometimes two
             return value.encode(errors="backslashreplace")
         if isinstance(value, set | frozenset):  # whose order varies from process to process
             return "set", sorted(value, key=repr)
-        if isinstance(value, ModuleType):
-            self._source.add_import(value.__name__)
-            return "module", value.__name__
+        if isinstance(value, property):
+            return "property", value.fget, value.fset
         if isinstance(value, CodeType):
             return self._code(value)
-        if type(value).__module__.startswith("numba.") and hasattr(value, "py_func"):
-            self._source.add_import("numba")
+        if library == "numba" and hasattr(value, "py_func"):
+            self._source.add_import(library)
             return "compiled", value.py_func, value.targetoptions
-        if not isinstance(value, type | FunctionType):
-            return None
-        module = value.__module__ or ""
-        is_on_disk = module in sys.modules and module not in self._loose_modules
-        if is_on_disk and "<" not in value.__qualname__:  # as in <locals> and <lambda>
-            self._source.add_import(module)
-            return "imported", module, value.__qualname__
+        if library == "torch" and hasattr(value, "untyped_storage"):
+            self._source.add_import(library)
+            return "tensor", str(value.dtype), value.detach().cpu().tolist()
+        if isinstance(value, ModuleType | type | FunctionType):
+            return self._definition(value)
+        return None
+
+    def _definition(self, value: ModuleType | type | FunctionType) -> tuple:
+        if isinstance(value, ModuleType):
+            if value.__name__ in sys.modules and not _is_loose(value.__name__):
+                self._source.add_import(value.__name__)
+                return "imported", value.__name__
+        elif is_importable(value):
+            self._source.add_import(value.__module__)
+            return "imported", value.__module__, value.__qualname__
         if id(value) in self._described:  # a class and its methods refer to each other
             return "again", self._described[id(value)]
         self._described[id(value)] = len(self._described)
-        return self._class(value) if isinstance(value, type) else self._function(value)
+        if isinstance(value, ModuleType):
+            return self._members({k: v for k, v in vars(value).items() if not k.startswith("__")})
+        if isinstance(value, type):
+            members = {k: v for k, v in vars(value).items() if k not in _INCIDENTAL}
+            return value.__name__, value.__bases__, self._members(members)
+        return self._function(value)
 
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, property):  # less its docstring
-            return property, (value.fget, value.fset)
-        return super().reducer_override(value)
-
-    def _class(self, cls: type) -> tuple:
-        members = {name: value for name, value in vars(cls).items() if name not in _INCIDENTAL}
+    def _members(self, members: dict[str, Any]) -> tuple:
         self._note_strings(members.values())
-        return cls.__name__, cls.__bases__, sorted(members.items())
+        return tuple(sorted(members.items()))
 
     def _function(self, function: FunctionType) -> tuple:
-        names = sorted(_globals_read_by(function.__code__) & function.__globals__.keys())
-        used = [function.__globals__[name] for name in names]
-        enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
-        self._note_strings(used + enclosed)
-        return function.__code__, function.__defaults__, function.__kwdefaults__, used, enclosed
+        code, defaults = function.__code__, (function.__defaults__, function.__kwdefaults__)
+        used = _globals_read_by(code) & function.__globals__.keys()
+        cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
+        outside = {name: function.__globals__[name] for name in used}
+        outside |= {name: cell.cell_contents for name, cell in cells}
+        return code, defaults, self._members(outside), self._members(vars(function))
 
     def _code(self, code: CodeType) -> tuple:
         steps = [(step.opname, step.argval) for step in dis.get_instructions(code)]
@@ -120,12 +158,12 @@ class _Describer(cloudpickle.Pickler):
                 self._source.add_import(imported := value)
             elif name == "IMPORT_FROM":
                 self._source.add_import(f"{imported}.{value}")
-        # Some instructions name their constant only by its place, so the rest are kept too.
+        # The instruction that passes keywords names them only by their place among the constants.
         keywords = [constant for constant in code.co_consts if isinstance(constant, tuple)]
         steps = [step for step in steps if step[0] != "NOP"]
         return steps, keywords, code.co_varnames, code.co_argcount, code.co_exceptiontable
 
-    def _note_strings(self, values: Any) -> None:
+    def _note_strings(self, values: Iterable[Any]) -> None:
         self._source.strings |= {str(each) for each in values if isinstance(each, str | Path)}
 
 

@@ -21,18 +21,32 @@ import levbench
 from levbench.io.files import cache_dir, write_atomically
 from levbench.keys import key_of
 from levbench.keys.code import Code
+from levbench.keys.named import named_files
 from levbench.keys.sources import is_installed
 from levbench.keys.syntax import syntax_of
 
 _ABSENT = "absent"  # in place of a digest: a plugin looked for this file, and there was none
 _CHANGED = "changed while in use"  # which no file ever matches
-_SYSTEM_FOLDERS = tuple(map(Path, ("/dev", "/etc", "/proc", "/sys")))
+_SYSTEM_FOLDERS = tuple(map(Path, ("/dev/fd", "/dev/stdin", "/etc", "/proc", "/sys")))
 _COMPILED_CODE = (".pyc", ".nbi", ".nbc")  # Python's and numba's
+_EVENTS = {"open", "os.listdir", "os.scandir"}
 _NEW_CONTENT = os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL
-_LONGEST_NAME = 1024
 
 Stamp = tuple[int, ...] | None  # a file's size and times, or None if there is no such file
 Plugins = dict[str, Code]  # by kind, such as "method"
+
+
+_watchers: list["OpenedFiles"] = []
+
+
+@contextmanager
+def _unwatched() -> Iterator[None]:
+    """What this module itself opens is no plugin's input."""
+    paused, _watchers[:] = list(_watchers), []
+    try:
+        yield
+    finally:
+        _watchers[:] = paused
 
 
 class OpenedFiles:
@@ -40,6 +54,7 @@ class OpenedFiles:
 
     def __init__(self) -> None:
         self._read: dict[tuple[Path, Path], Stamp] = {}  # by working directory and name as given
+        self._listed: set[tuple[Path, Path]] = set()
         self._written: set[Path] = set()
         self._modules: set[str] = set()
         self._inherited: dict[str, str] = {}
@@ -61,20 +76,23 @@ class OpenedFiles:
         """Count the files of a fit that came from the cache, and so opened none here."""
         self._inherited |= digests
 
+    @_unwatched()
     def digests(self, plugins: Plugins) -> dict[str, str]:
         """A digest of each file that may have swayed these plugins, by its portable name."""
         found = dict(self._inherited)
         followed = {file for code in plugins.values() for file in code.files}
-        unseen = [*named_files(plugins), *self._module_files()]
+        named = [file for code in plugins.values() for file in named_files(code)]
+        unseen = [*named, *self._module_files()]
         stamps = {(self._start, name): _stamp(self._start / name) for name in unseen}
         stamps = {k: v for k, v in stamps.items() if k[0] / k[1] not in self._written}
-        for (folder, given), stamp in (stamps | self._read).items():
+        listed = dict.fromkeys(self._listed)
+        for (folder, given), stamp in (stamps | listed | self._read).items():
             path, now = folder / given, _stamp(folder / given)
             was_temporary = stamp and not now
             if path in followed or was_temporary or not _may_be_input(path, plugins):
                 continue
             is_relative = folder == self._start and not given.is_absolute()
-            if name := _portable(given if is_relative else path, plugins, exists=bool(now)):
+            if name := _portable(given if is_relative else path, plugins, exists=path.exists()):
                 found[name] = _CHANGED if stamp and stamp != now else _digest(path)
         return dict(sorted(found.items()))
 
@@ -84,28 +102,26 @@ class OpenedFiles:
         files = filter(None, (vars(module).get("__file__") for module in modules))
         return (path for path in map(Path, files) if path.is_absolute() and not is_installed(path))
 
-    def _note(self, given: Path, flags: int) -> None:
+    def _note_open(self, given: Path, flags: int) -> None:
         if flags & _NEW_CONTENT:
             self._written.add(given.absolute())
         elif not given.name.endswith((".py", *_COMPILED_CODE)) and not given.is_dir():
             self._read.setdefault((Path.cwd(), given), _stamp(given))
 
+    def _note_listing(self, given: Path) -> None:
+        """A folder counts by the names in it. Python lists those that it imports from, too."""
+        searched_for_modules = {Path(entry).absolute() for entry in sys.path_importer_cache}
+        if given.absolute() not in searched_for_modules | {
+            Path(each).absolute() for each in sys.path
+        }:
+            self._listed.add((Path.cwd(), given))
 
+
+@_unwatched()
 def still_hold(digests: dict[str, str], plugins: Plugins) -> bool:
     """Whether each file in a stored list is as it was."""
     paths = {name: _located(name, plugins) for name in digests}
     return all(path and _digest(path) == digests[name] for name, path in paths.items())
-
-
-def named_files(plugins: Plugins) -> Iterator[Path]:
-    """Files that a parameter or a string in the code names. Compiled readers open them unseen."""
-    for code in plugins.values():
-        names = [text for text in code.strings if "." in text and len(text) < _LONGEST_NAME]
-        for folder in filter(None, (Path(), code.folder)):
-            yield from (folder / name for name in names if _stamp(folder / name))
-
-
-_watchers: list[OpenedFiles] = []
 
 
 @cache
@@ -113,11 +129,15 @@ def _listen() -> None:
     """An audit hook cannot be removed, so there is only ever one."""
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and _watchers and not isinstance(arguments[0], int):
-            name, _, flags = arguments
-            with suppress(OSError, ValueError):  # `open` itself will say what is wrong
-                for watcher in _watchers:
-                    watcher._note(Path(os.fsdecode(name)), flags)
+        if event not in _EVENTS or not _watchers or isinstance(arguments[0], int):
+            return
+        with suppress(OSError, ValueError):  # the call itself will say what is wrong
+            given = Path(os.fsdecode(arguments[0] or "."))
+            for watcher in _watchers:
+                if event == "open":
+                    watcher._note_open(given, flags=arguments[2])
+                else:
+                    watcher._note_listing(given)
 
     sys.addaudithook(hear)
 
@@ -175,6 +195,8 @@ def _stamp(path: Path) -> Stamp:
 
 
 def _digest(path: Path) -> str:
+    if os.path.isdir(path):  # noqa: PTH112 (as in `_stamp`)
+        return key_of(sorted(each.name for each in path.glob("*")))
     stamp = _stamp(path)
     return _content_digest(path.absolute(), stamp) if stamp else _ABSENT
 

@@ -46,7 +46,7 @@ class _WithoutProse(ast.NodeTransformer):
         return None  # a docstring may take its place
 
     def visit_If(self, node: ast.If) -> ast.AST:
-        if ast.unparse(node.test).endswith("TYPE_CHECKING"):
+        if ast.unparse(node.test) in ("TYPE_CHECKING", "typing.TYPE_CHECKING"):
             node.body = []
         return self.generic_visit(node)
 

@@ -138,6 +138,7 @@ class Results:
     ) -> None:
         self.plan, self._records = plan, records
         self.registry, self.tasks = registry or Registry(), tasks or {}
+        self._owners = _owners(plan, records)
         self.outcomes = [each for each in map(self._outcome, plan.cells) if each.records]
         rows: dict[str, Row] = {}
         for cell in plan.cells:
@@ -162,22 +163,22 @@ class Results:
 
     def of_task(self, task: str) -> Results:
         """Only the rows of one task. Where two tasks name a metric alike, this one's is meant."""
-        cells = [
-            cell.model_copy(update={"records": {task: cell.records[task]} | cell.records})
-            for cell in self.plan.cells
-            if task in cell.records
-        ]
-        plan = self.plan.model_copy(update={"cells": cells})
-        return Results(plan, self._records, self.registry, self.tasks)
+        cells = [cell for cell in self.plan.cells if task in cell.records]
+        tasks = {task: self.plan.tasks[task]} | self.plan.tasks
+        plan = self.plan.model_copy(update={"cells": cells, "tasks": tasks})
+        results = Results(plan, self._records, self.registry, self.tasks)
+        for outcome in results.outcomes:
+            if task not in outcome.records or outcome.records[task].status != "ok":
+                outcome.metrics.clear()  # or another task's figure could pass for its own
+        return results
 
     def _outcome(self, cell: Cell) -> Outcome:
         records = {task: self._records[k] for task, k in cell.records.items() if k in self._records}
         metrics: dict[str, float] = {}
         for task, record in records.items():
             for name, value in record.metrics.items():
-                differs = name in metrics and metrics[name] != value
-                is_taken = differs or name in (*_CELL_COLUMNS, "reason")
-                metrics[f"{task}.{name}" if is_taken else name] = value
+                is_its_own = self._owners[cell.kind, name] == task
+                metrics[name if is_its_own else f"{task}.{name}"] = value
         # A fit from the cache may have been timed on other hardware.
         fit = next((record.fit for record in records.values()), None)
         if fit and fit.hardware in self.plan.hardware:
@@ -245,3 +246,17 @@ class Results:
         metrics = [name for each in self.outcomes for name in each.metrics]
         columns = dict.fromkeys([*_CELL_COLUMNS, *_USUAL_METRICS, *metrics, *oracle, "reason"])
         return pd.DataFrame(lines, columns=list(columns))
+
+
+def _owners(plan: Plan, records: dict[str, Record]) -> dict[tuple[str, str], str]:
+    """For each kind of cell and name of a metric, the first task that gives that name."""
+    owners = {
+        (kind, name): "" for kind in ("method", "tool") for name in (*_CELL_COLUMNS, "reason")
+    }
+    for task in plan.tasks:
+        for cell in plan.cells:
+            if record := records.get(cell.records.get(task, "")):
+                owners = (
+                    dict.fromkeys(((cell.kind, name) for name in record.metrics), task) | owners
+                )
+    return owners

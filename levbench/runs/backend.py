@@ -35,7 +35,7 @@ class Backend(Protocol):
 
 def data_file(digest: str) -> Path:
     """Where the cache keeps a data set for this machine's jobs."""
-    return cache_dir() / "for-workers" / f"{digest}.safetensors"
+    return cache_dir() / "for-jobs" / f"{digest}.safetensors"
 
 
 def on_this_machine(job: Job) -> Job:

@@ -7,7 +7,7 @@ from typing import Any
 import cloudpickle
 
 from levbench.contracts.plugin import Plugin, create, implementation
-from levbench.errors import UserError, one_line
+from levbench.errors import UserError, one_line, without_folders
 from levbench.keys import objects
 from levbench.keys.code import Code, code_in_memory, code_on_disk
 from levbench.registry import KINDS, Entry, kind_of
@@ -48,7 +48,8 @@ class InMemory:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It travels as bytes, so that only the job's own process imports what it needs."""
-        return InMemory, (None, self._pickled or objects.pickled(self.given))
+        self._pickled = self._pickled or objects.pickled(self.given)
+        return InMemory, (None, self._pickled)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Choice:
     label: str  # what tables call it
     name: str
     implementation: str  # the plugin that it is a preset of, or its own name
-    params: dict[str, Any]
+    params: dict[str, Any]  # as records show them
     origin: ByName | InMemory
     code: Code
 
@@ -102,16 +103,23 @@ def _choice(origin: ByName | InMemory, label: str, name: str) -> Choice:
             code = origin.code(plugin)
         except Exception as error:
             raise _unsendable(label, error) from error
-        # No selector has checked these values, which may also be NumPy's numbers.
-        given = {
-            k: v for k, v in plugin.parameter_values().items() if v != getattr(type(plugin), k)
-        }
-        params = plugin.parameter_values() | convert(name, given, plugin.parameter_types())
+        params = _checked_params(plugin)
     else:
         plugin = origin.create()
         code, params = origin.code(plugin), plugin.parameter_values()
     parent = getattr(implementation(type(plugin)), "name", name)
-    return Choice(label, name, parent, params, origin, code)
+    shown = {key: without_folders(v) if isinstance(v, str) else v for key, v in params.items()}
+    return Choice(without_folders(label), name, parent, shown, origin, code)
+
+
+def _checked_params(plugin: Plugin) -> dict[str, Any]:
+    """No selector has checked an instance's values, which may also be NumPy's numbers."""
+    values = plugin.parameter_values()
+    changed = {key: value for key, value in values.items() if value != getattr(type(plugin), key)}
+    converted = convert(plugin.name, changed, plugin.parameter_types())
+    for key in (key for key in changed if converted[key] != changed[key]):
+        raise UserError(f"{plugin.name} has {key}={changed[key]!r}: give {converted[key]!r}")
+    return values | converted
 
 
 def _unsendable(label: str, error: Exception) -> UserError:

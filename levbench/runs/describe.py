@@ -6,6 +6,7 @@ from typing import Any
 
 from levbench.arrays import encode
 from levbench.data.dataset import Dataset
+from levbench.errors import without_folders
 from levbench.records import Data, Inputs
 from levbench.runs.options import Options
 from levbench.scoring import absolute_errors, oracle
@@ -72,7 +73,7 @@ def command(options: Options, dataset: Dataset) -> str:
 
 def _word(value: Any) -> str:
     if isinstance(value, str):
-        return value
+        return without_folders(value)
     return f"<{getattr(value, 'name', '') if isinstance(value, type | Dataset) else value}>"
 
 

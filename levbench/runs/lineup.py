@@ -1,5 +1,6 @@
 """From a suite and its options to the plugins that a run covers. Bad names end here."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -76,15 +77,19 @@ def required(registry: Registry, kind: str, given: Selection) -> Choice:
 
 
 def _tasks(registry: Registry, suite: Suite, options: Options) -> list[Choice]:
-    """The suite's tasks and any that are added. A later selector of a name replaces an earlier."""
+    """The suite's tasks and any that are added. One that is added may replace one of its own."""
     own = {Selector.parse(text).name for text in suite.tasks}
     from_files = [entry.name for entry in registry.from_files("task") if entry.name not in own]
-    chosen = [
-        required(registry, "task", each) for each in [*suite.tasks, *(options.task or from_files)]
-    ]
+    chosen: dict[str, Choice] = {}
+    for selections in suite.tasks, options.task or from_files:
+        tasks = [required(registry, "task", each) for each in selections]
+        for name, count in Counter(task.name for task in tasks).items():
+            if count > 1:
+                raise UserError(f"the task {name} is given twice: use one run for each setting")
+        chosen |= {task.name: task for task in tasks}
     if not chosen:
         raise UserError("nothing to measure: name a task in the suite, or give --task")
-    return sorted({task.name: task for task in chosen}.values(), key=lambda t: t.create().timed)
+    return sorted(chosen.values(), key=lambda task: task.create().timed)
 
 
 def _methods(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,9 @@ class Options:
         if self.budget not in BUDGETS:
             raise unknown("budget", self.budget, BUDGETS)
         for name in ("seeds", "jobs", "timeout"):
-            if (value := getattr(self, name)) is not None and not value > 0:
-                raise UserError(f"--{name} is {value}: give a number above 0")
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Real) and float(value) > 0):
+                raise UserError(f"--{name} is {value!r}: give a number above 0")
         if self.debug and (self.scheduler or self.timeout):
             raise UserError("--debug runs cells in this process: drop --scheduler and --timeout")
         if not isinstance(self.data, str | Path | Dataset | None):

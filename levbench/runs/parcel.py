@@ -6,7 +6,7 @@ from pathlib import Path
 
 from levbench.io.files import cache_dir, write_atomically
 from levbench.keys import key_of
-from levbench.keys.opened import named_files
+from levbench.keys.named import named_files
 from levbench.runs.choice import ByName, Choice
 from levbench.runs.fitting import model_path
 from levbench.runs.job import Job
@@ -26,9 +26,9 @@ class Parcel:
     def of(cls, job: Job) -> "Parcel":
         """Pack each plugin file, the modules beside it, and the files there that they name."""
         folders: dict[Path, Files] = {}
-        for kind, choice in job.plugins.items():
+        for choice in job.plugins.values():
             if file := _file_of(choice):
-                needed = [*choice.code.files, *named_files({kind: choice.code})]
+                needed = [*choice.code.files, *named_files(choice.code)]
                 beside = [path for path in needed if path.is_relative_to(file.parent)]
                 folders.setdefault(file.parent, {}).update(
                     (str(path.relative_to(file.parent)), path.read_bytes())

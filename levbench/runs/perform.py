@@ -32,8 +32,12 @@ def perform(job: Job, progress: Callable[[float], None]) -> Result:
     """The job's result, or how it failed. Only the user's own interruption is raised."""
     try:
         return _Performance(job, progress).result()
-    except (KeyboardInterrupt, BdbQuit):
-        raise KeyboardInterrupt from None
+    except KeyboardInterrupt:
+        raise
+    except BdbQuit:
+        if job.conditions.debug:
+            raise KeyboardInterrupt from None
+        return Result(status="failed", reason="it reached a breakpoint: add --debug to stop there")
     except BaseException as error:
         return result_of_error(error)
 
