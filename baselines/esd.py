@@ -1,7 +1,8 @@
 """Finding the early-stopping dimension for the data at hand, on validation reads."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,27 +13,56 @@ from levbench.scoring import spectrum
 from .esd_rule import CONTROL_SHARE, DIMENSIONS, find_esd
 
 
+class _Trial(NamedTuple):
+    """One fit, with its spectrum and its AE_h on the validation pairs."""
+
+    method: Method
+    eigenvalues: np.ndarray
+    error: float
+
+
 def search(fit: Callable[..., Method], training: Training, share: float) -> tuple[Method, str]:
-    """The fit to use, and a note on how it was chosen. It takes three to five trainings."""
-    pairs = training.validation_pairs
+    """Fit at the ESD, or where there is none, at the best of a few dimensions.
 
-    @cache
-    def trial(dim: int, share: float = share) -> tuple[Method, np.ndarray, float]:
-        method = fit(dim=dim, share=share)
-        u, v = embed_pairs(method, training.validation, pairs)
-        error = np.abs(method.distance(u, v) - pairs.distance)[pairs.homologous].mean()
-        return method, spectrum(u[~pairs.homologous], v[~pairs.homologous]), error
+    It takes three to five trainings.
 
-    top = DIMENSIONS[-1]
-    samples = min(len(training.validation), len(pairs) // 2)
-    verdict = find_esd(trial(top)[1], trial(top, share * CONTROL_SHARE)[1], samples)
+    Args:
+        fit: Trains a method, given the keywords `dim` and `share`.
+        training: Has the validation reads and pairs on which the choice is made.
+        share: The share of the training budget that a full fit takes.
+
+    Returns:
+        The fit to use, and a note on how it was chosen.
+    """
+    trial_at = cache(partial(_run_trial, fit, training, share))
+    largest = DIMENSIONS[-1]
+    widest = trial_at(largest)
+    control = _run_trial(fit, training, share * CONTROL_SHARE, largest)
+    unrelated_pairs = len(training.validation_pairs) // 2
+    samples = min(len(training.validation), unrelated_pairs)
+    verdict = find_esd(widest.eigenvalues, control.eigenvalues, samples)
+
     # Dimensions are rounded up to the grid, so that a sweep's fits serve here too.
-    nearest = next(dim for dim in DIMENSIONS if dim >= verdict.rank)
+    rounded = next(dim for dim in DIMENSIONS if dim >= verdict.rank)
     if verdict.answer == "dimension":
-        return trial(nearest)[0], f"The ESD is {verdict.rank}, so it uses {nearest} dimensions."
-    tried = [dim for dim in DIMENSIONS if abs(dim - nearest) <= DIMENSIONS.step or dim == top]
-    best = min(tried, key=lambda dim: trial(dim)[2])
-    return trial(best)[0], (
+        note = f"The ESD is {verdict.rank}, so it uses {rounded} dimensions."
+        return trial_at(rounded).method, note
+
+    candidates = [
+        dim for dim in DIMENSIONS if abs(dim - rounded) <= DIMENSIONS.step or dim == largest
+    ]
+    best = min(candidates, key=lambda dim: trial_at(dim).error)
+    note = (
         f"The ESD rule says {verdict.answer}, so it uses {best} dimensions: "
-        f"the lowest validation AE_h among {', '.join(map(str, tried))}."
+        f"the lowest validation AE_h among {', '.join(map(str, candidates))}."
     )
+    return trial_at(best).method, note
+
+
+def _run_trial(fit: Callable[..., Method], training: Training, share: float, dim: int) -> _Trial:
+    method = fit(dim=dim, share=share)
+    pairs = training.validation_pairs
+    u, v = embed_pairs(method, training.validation, pairs)
+    errors = np.abs(method.distance(u, v) - pairs.distance)
+    unrelated = ~pairs.homologous
+    return _Trial(method, spectrum(u[unrelated], v[unrelated]), errors[pairs.homologous].mean())

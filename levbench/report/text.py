@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from textwrap import fill
+from typing import NamedTuple
 
 from tabulate import LATEX_ESCAPE_RULES, tabulate
 
@@ -12,11 +13,35 @@ from levbench.report.blocks import Note, Table
 from levbench.report.compose import compose
 from levbench.report.results import Results
 
-_COLUMNS = 100
-# In points: a plain article's line, its page less a long caption, and the gap between columns.
-_LINE, _PAGE, _GAP = 345, 450, 7
-_LETTER = {"footnotesize": (4.0, 9.5), "scriptsize": (3.75, 8.0)}  # width and height at each size
-_LATEX = LATEX_ESCAPE_RULES | {
+
+class _Font(NamedTuple):
+    """A LaTeX font size, with the room that its text takes in points."""
+
+    name: str
+    letter_width: float
+    line_height: float
+
+
+_TERMINAL_WIDTH = 100
+_NARROWEST_LABELS = 12  # letters in a table's first column, however wide the others are
+
+# In points, on the page of a plain LaTeX article.
+_TEXT_WIDTH = 345
+_TABLE_HEIGHT = 450  # which leaves room for a long caption
+_COLUMN_GAP = 7
+_FONTS = _Font("footnotesize", 4.0, 9.5), _Font("scriptsize", 3.75, 8.0)  # largest first
+
+_MARKDOWN_SPECIAL = re.compile(
+    r"""
+    [\\`*|~$\#]                     # special wherever it stands
+    | (?<![^\W_])_ | _(?![^\W_])    # an underscore, unless it is inside a word
+    | (?<=\])[(:]                   # what would turn brackets into a link
+    | ^[-+=]\B(?=.)                 # what would open a list or underline a heading
+    """,
+    re.VERBOSE,
+)
+_FORMULA_START = re.compile(r"^(?=[=+\-@\t\r])")  # a spreadsheet would run such a cell
+_LATEX_ESCAPES = LATEX_ESCAPE_RULES | {
     "|": r"\textbar{}",
     "[": "{[}",
     "*": "{*}",
@@ -28,71 +53,38 @@ _LATEX = LATEX_ESCAPE_RULES | {
 
 
 def terminal(results: Results) -> str:
-    def wrap(text: str) -> str:
-        return fill(_printable(text), _COLUMNS, break_on_hyphens=False)
-
-    def show(table: Table) -> str:
-        body = _tabulate(table, _printable, "simple")
-        if (excess := max(map(len, body.splitlines())) - _COLUMNS) > 0:
-            first = max(len(row[0]) for row in (table.header, *table.rows))
-            body = _tabulate(table, _printable, "simple", max(first - excess, 12))
-        return "\n\n".join(filter(None, (wrap(table.title), body, wrap(table.caption))))
-
-    return _document(results, wrap(results.plan.title), lambda note: wrap(note.text), show)
+    """The report's tables and notes as plain text, wrapped to the width of a terminal."""
+    return _document(results, _wrap(results.plan.title), _terminal_note, _terminal_table)
 
 
 def markdown(results: Results) -> str:
-    def escape(text: str) -> str:
-        # An underscore inside a word and a bracket that opens no link mean nothing to Markdown.
-        special = r"[\\`*|~$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(:]|^[-+=]\B(?=.)"
-        return html.escape(re.sub(special, r"\\\g<0>", _printable(text)), quote=False)
-
-    def show(table: Table) -> str:
-        parts = f"## {escape(table.title)}", _tabulate(table, escape, "pipe"), escape(table.caption)
-        return "\n\n".join(filter(None, parts))
-
-    def say(note: Note) -> str:
-        return "> " * note.warning + escape(note.text)
-
-    return _document(results, f"# {escape(results.plan.title)}", say, show)
+    """The report's tables and notes as Markdown, with pipe tables."""
+    title = f"# {_escape_markdown(results.plan.title)}"
+    return _document(results, title, _markdown_note, _markdown_table)
 
 
 def latex(results: Results) -> str:
-    """Table environments to paste or input. They need only the booktabs package."""
-
-    def escape(text: str) -> str:
-        return "".join(
-            _LATEX.get(letter) or _spelled(letter) for letter in _printable(text)
-        ).replace("--", "-{}-")
-
-    def show(table: Table) -> str:
-        body = _tabulate(table, escape, "latex_raw")
-        for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
-            body = body.replace(r"\hline", rule, 1)
-        caption = rf"\caption{{{escape(f'{table.title}. {table.caption}'.strip())}}}"
-        style = rf"\centering\{_font_size(table)}\setlength{{\tabcolsep}}{{{_GAP / 2:g}pt}}"
-        return "\n".join([r"\begin{table}[htbp]", caption, style, body, r"\end{table}"])
-
-    def say(note: Note) -> str:  # commands and selectors have nowhere to hyphenate
-        return rf"{{\raggedright {escape(note.text)}\par}}"
-
-    title = f"% {escape(results.plan.title)}. Needs \\usepackage{{booktabs}}."
-    return _document(results, title, say, show)
+    """Table environments and notes to paste or input. They need only the booktabs package."""
+    title = f"% {_escape_latex(results.plan.title)}. Needs \\usepackage{{booktabs}}."
+    return _document(results, title, _latex_note, _latex_table)
 
 
 def csv(results: Results) -> str:
+    """The text of `results.csv`, with an apostrophe before any text that opens like a formula."""
     table = results.table()
-    # A spreadsheet would run a cell that opens like a formula.
     for column in ("method", "dataset", "reason"):
-        table[column] = [re.sub(r"^(?=[=+\-@\t\r])", "'", text) for text in table[column]]
+        table[column] = [_FORMULA_START.sub("'", text) for text in table[column]]
     return table.to_csv(index=False, lineterminator="\n")
 
 
 def _document(
-    results: Results, title: str, say: Callable[[Note], str], show: Callable[[Table], str]
+    results: Results,
+    title: str,
+    format_note: Callable[[Note], str],
+    format_table: Callable[[Table], str],
 ) -> str:
     parts = [
-        show(block) if isinstance(block, Table) else say(block)
+        format_table(block) if isinstance(block, Table) else format_note(block)
         for block in compose(results)
         if isinstance(block, Table | Note)
     ]
@@ -100,30 +92,93 @@ def _document(
 
 
 def _tabulate(
-    table: Table, escape: Callable[[str], str], style: str, wrap: int | None = None
+    table: Table, escape: Callable[[str], str], style: str, label_width: int | None = None
 ) -> str:
+    """The header and rows in a style of `tabulate`. The first column wraps at `label_width`."""
     return tabulate(
         [list(map(escape, row)) for row in table.rows],
         list(map(escape, table.header)),
         style,
         disable_numparse=True,
         colalign=table.align if table.rows else None,
-        maxcolwidths=[wrap] + [None] * (len(table.header) - 1) if wrap else None,
+        maxcolwidths=[label_width] + [None] * (len(table.header) - 1) if label_width else None,
     )
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def _wrap(text: str) -> str:
+    return fill(_printable(text), _TERMINAL_WIDTH, break_on_hyphens=False)
+
+
+def _terminal_note(note: Note) -> str:
+    return _wrap(note.text)
+
+
+def _terminal_table(table: Table) -> str:
+    body = _tabulate(table, _printable, "simple")
+    excess = max(map(len, body.splitlines())) - _TERMINAL_WIDTH
+    if excess > 0:
+        longest_label = max(len(row[0]) for row in (table.header, *table.rows))
+        label_width = max(longest_label - excess, _NARROWEST_LABELS)
+        body = _tabulate(table, _printable, "simple", label_width)
+    return _paragraphs(_wrap(table.title), body, _wrap(table.caption))
+
+
+def _escape_markdown(text: str) -> str:
+    return html.escape(_MARKDOWN_SPECIAL.sub(r"\\\g<0>", _printable(text)), quote=False)
+
+
+def _markdown_note(note: Note) -> str:
+    return ("> " if note.warning else "") + _escape_markdown(note.text)
+
+
+def _markdown_table(table: Table) -> str:
+    return _paragraphs(
+        f"## {_escape_markdown(table.title)}",
+        _tabulate(table, _escape_markdown, "pipe"),
+        _escape_markdown(table.caption),
+    )
+
+
+def _escape_latex(text: str) -> str:
+    escaped = "".join(map(_latex_letter, _printable(text)))
+    return escaped.replace("--", "-{}-")  # or an option's two hyphens would be set as a dash
+
+
+def _latex_note(note: Note) -> str:
+    # The right edge is ragged because commands and selectors have nowhere to hyphenate.
+    return rf"{{\raggedright {_escape_latex(note.text)}\par}}"
+
+
+def _latex_table(table: Table) -> str:
+    body = _tabulate(table, _escape_latex, "latex_raw")
+    for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
+        body = body.replace(r"\hline", rule, 1)
+    caption = _escape_latex(f"{table.title}. {table.caption}".strip())
+    style = rf"\centering\{_font_size(table)}\setlength{{\tabcolsep}}{{{_COLUMN_GAP / 2:g}pt}}"
+    lines = [r"\begin{table}[htbp]", rf"\caption{{{caption}}}", style, body, r"\end{table}"]
+    return "\n".join(lines)
 
 
 def _font_size(table: Table) -> str:
     """The largest at which the table should fit the page."""
     columns = list(zip(table.header, *table.rows, strict=True))
-    letters, room = sum(max(map(len, cells)) for cells in columns), _LINE - _GAP * len(columns)
-    for size, (width, height) in _LETTER.items():
-        if letters * width <= room and len(columns[0]) * height <= _PAGE:
-            return size
+    letters = sum(max(map(len, cells)) for cells in columns)
+    lines = 1 + len(table.rows)
+    width = _TEXT_WIDTH - _COLUMN_GAP * len(columns)
+    for font in _FONTS:
+        if letters * font.letter_width <= width and lines * font.line_height <= _TABLE_HEIGHT:
+            return font.name
     return "tiny"
 
 
-def _spelled(letter: str) -> str:
+def _latex_letter(letter: str) -> str:
     """LaTeX knows Western European letters, and Greek ones by name. Others show their number."""
+    if letter in _LATEX_ESCAPES:
+        return _LATEX_ESCAPES[letter]
     if letter.isascii() or ("À" <= letter <= "ÿ" and letter not in "ÐÞðþ"):
         return letter
     if "α" <= letter <= "ω" and letter not in "ος":
