@@ -27,9 +27,10 @@ def planted(scales, dim, noise=0.0, seed=0):
 @pytest.mark.parametrize("noise", [0, 0.05, 0.2])
 @pytest.mark.parametrize("slope", [1, 0.7])
 def test_a_planted_rank_is_found_exactly(rank, noise, slope):
-    values, control = (
-        planted(np.linspace(1, slope, rank), 180, noise / (1 + 9 * (rank < 10)), s) for s in (0, 1)
-    )
+    if rank < 10:
+        noise /= 10  # or the many unused dimensions would together outweigh the few used ones
+    scales = np.linspace(1, slope, rank)
+    values, control = planted(scales, 180, noise, seed=0), planted(scales, 180, noise, seed=1)
     assert find_esd(values, control, 4000)[:2] == ("dimension", rank)
 
 
@@ -69,6 +70,8 @@ def test_a_report_without_an_esd_gives_the_effective_rank_and_a_command():
 
 
 class Planted(Method):
+    """An embedding that uses `rank` of its `dim` dimensions, and errs least at 80."""
+
     name = "planted"
 
     def embed(self, sequences):
@@ -95,8 +98,8 @@ def test_the_search_takes_few_trainings(early_rank, dims, chosen, note):
         return method
 
     training = SimpleNamespace(validation=data.validation, validation_pairs=data.validation_pairs)
-    method, said = esd.search(fit, training, 1.0)
-    assert asked == dims and method.dim == chosen and note in said
+    method, actual_note = esd.search(fit, training, 1.0)
+    assert asked == dims and method.dim == chosen and note in actual_note
 
 
 def test_dim_esd_reuses_the_sweeps_fits_and_says_what_it_chose(bench):

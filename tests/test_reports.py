@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from levbench_suites.paper.claims import Claims
-from levbench_suites.paper.table1 import LOSSES, NETWORKS, published, published_esd
+from levbench_suites.paper.table1 import LOSSES, published, published_networks
 from markdown_it import MarkdownIt
 
 from levbench.report import text
@@ -23,10 +23,12 @@ def noise(seed, scale=1.0):
 
 
 def whole_table(offset, **options):
-    cells = [
-        (net, dim, loss) for net in NETWORKS for dim in (80, published_esd(net)) for loss in LOSSES
-    ]
-    offsets = {f"siamese[net={n},dim={d},loss={s}]": offset(n, d, s) for n, d, s in cells}
+    """Results for every cell of Table 1, whose estimates are off by `offset(net, dim, loss)`."""
+    cells = [(net, dim, loss) for net, dim in published_networks() for loss in LOSSES]
+    offsets = {
+        f"siamese[net={net},dim={dim},loss={loss}]": offset(net, dim, loss)
+        for net, dim, loss in cells
+    }
     return made(offsets, sections=["errors", "table1", "claims"], **options)
 
 
@@ -100,12 +102,12 @@ def test_intervals_resample_clusters_and_not_pairs():
 
 
 def test_claims_follow_the_records():
-    yes, no, open_ = "reproduced", "not reproduced", "undecided"
-    assert verdicts(whole_table(as_the_paper_says, seeds=5)) == [yes, yes, open_, yes, yes]
+    yes, no, undecided = "reproduced", "not reproduced", "undecided"
+    assert verdicts(whole_table(as_the_paper_says, seeds=5)) == [yes, yes, undecided, yes, yes]
     contrary = whole_table(lambda *cell: 1 - abs(as_the_paper_says(*cell)), seeds=5)
-    assert verdicts(contrary) == [no, no, open_, no, no]
-    assert set(verdicts(whole_table(as_the_paper_says, seeds=4))) == {open_}
-    assert set(verdicts(whole_table(as_the_paper_says, seeds=5, sequences=100_000))) == {open_}
+    assert verdicts(contrary) == [no, no, undecided, no, no]
+    assert set(verdicts(whole_table(as_the_paper_says, seeds=4))) == {undecided}
+    assert set(verdicts(whole_table(as_the_paper_says, seeds=5, sequences=100_000))) == {undecided}
 
 
 @pytest.mark.parametrize(

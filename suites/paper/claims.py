@@ -1,26 +1,62 @@
 """The paper's claims, each put as differences that it expects to be below zero."""
 
-from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from levbench import Section
 from levbench.report.blocks import Block, Table
-from levbench.report.intervals import Interval, difference, interval, signed_errors
-from levbench.report.results import Results, Row
+from levbench.report.intervals import Interval, difference, interval, shared_seeds, signed_errors
+from levbench.report.results import Results
 
-from .esd import sweeps
-from .table1 import LOSSES, METRICS, NETWORKS, grid_of, published_esd, recipe_of
+from .sweep import sweeps
+from .table1 import (
+    BASE_DIM,
+    LOSSES,
+    METRICS,
+    NETWORKS,
+    Grid,
+    GridKey,
+    grid_of,
+    network_label,
+    published_esd,
+    published_networks,
+    recipe_of,
+)
 
-SEEDS = 5
-SEQUENCES = 400_000
-_LEVEL = 0.05  # a gain smaller than this share of the error counts as none
+# A verdict needs at least this much evidence, so that a quick run decides nothing.
+MIN_SEEDS = 5  # as many as the paper has runs
+MIN_SEQUENCES = 400_000
+
+_NEGLIGIBLE_GAIN = 0.05  # a gain smaller than this share of the error counts as none
 _CNNS = [net for net in NETWORKS if net != "gru"]
 
 
-class Test(NamedTuple):
-    what: str
-    found: Interval | None = None  # None where the run lacks the cells
+class Comparison(NamedTuple):
+    """A difference that the paper expects to be below zero.
+
+    Attributes:
+        description: What is subtracted from what.
+        interval: Its 95% interval, or None if the run lacks the cells.
+        seeds: How many seeds it rests on.
+    """
+
+    description: str
+    interval: Interval | None = None
     seeds: int = 0
+
+
+class Claim(NamedTuple):
+    """One of the paper's claims, with the evidence that a run has on it.
+
+    Attributes:
+        statement: The claim in words.
+        comparisons: The differences that are all below zero if it holds.
+        is_trained: Whether the fits had enough training to decide it.
+    """
+
+    statement: str
+    comparisons: list[Comparison]
+    is_trained: bool
 
 
 class Claims(Section):
@@ -29,107 +65,169 @@ class Claims(Section):
     name = "claims"
 
     def report(self, results: Results) -> list[Block]:
-        grid = {place: row for place, row in grid_of(results).items() if row.has("ae_h")}
+        """One table of verdicts and evidence, or nothing if no cell of Table 1 has an error."""
+        grid = {key: row for key, row in grid_of(results).items() if row.has("ae_h")}
         if not grid:
             return []
-        rows = [(net, dim) for net in NETWORKS for dim in (80, published_esd(net))]
-
-        def compare(what: str, a: tuple, b: tuple, metric: str = "ae_h", factor: float = 1) -> Test:
-            seeds = len(set(grid[a].seeds) & set(grid[b].seeds)) if a in grid and b in grid else 0
-            if not seeds:
-                return Test(what)
-            return Test(what, difference(results, grid[a], grid[b], metric, factor), seeds)
-
-        def bias(what: str, row: Row | None) -> Test:
-            if not row:
-                return Test(what)
-            found = interval(results, signed_errors(results, row, "ae_h"), "ae_h")
-            return Test(what, found, len(row.seeds))
-
-        def levelling() -> Iterator[Test]:
-            for net in sorted({net for net, dim, _ in grid if dim > published_esd(net)}):
-                esd, top = published_esd(net), max(dim for other, dim, _ in grid if other == net)
-                for metric, name in METRICS.items():
-                    what = f"{name}, {NETWORKS[net]}: {1 - _LEVEL:g} × ({esd}) - ({top})"
-                    yield compare(what, (net, esd, "pnll"), (net, top, "pnll"), metric, 1 - _LEVEL)
-
-        tests = {
-            "PNLL has the lowest AE_h in every row": [
-                compare(
-                    f"{NETWORKS[net]} ({dim}): PNLL - {name}", (net, dim, "pnll"), (net, dim, loss)
-                )
-                for net, dim in rows
-                for loss, name in LOSSES.items()
-                if loss != "pnll"
-            ],
-            "For CNNs with PNLL, the ESD beats 80": [
-                compare(
-                    f"{name}, {NETWORKS[net]}: ({published_esd(net)}) - (80)",
-                    (net, published_esd(net), "pnll"),
-                    (net, 80, "pnll"),
-                    metric,
-                )
-                for net in _CNNS
-                for metric, name in METRICS.items()
-            ],
-            "Errors level off past the ESD": list(levelling()),
-            "Width matters more than depth": [
-                compare(
-                    f"CNN-5-w ({wide}) - CNN-10 ({deep})",
-                    ("cnn5w", wide, "pnll"),
-                    ("cnn10", deep, "pnll"),
-                )
-                for wide, deep in ((80, 80), (published_esd("cnn5w"), published_esd("cnn10")))
-            ],
-            "REχ² is biased low": [
-                bias(f"{NETWORKS[net]} ({dim}): estimate - truth", grid.get((net, dim, "chi2")))
-                for net, dim in rows
-            ],
-        }
-        trained = results.plan.sequences >= SEQUENCES
-        settled = all(sweep.verdict.answer != "not converged" for sweep in sweeps(results))
-        body = [
-            line
-            for claim, found in tests.items()
-            for line in _lines(claim, found, trained and (settled or "level off" not in claim))
-        ]
+        body = [line for claim in _claims(results, grid) for line in _table_lines(claim)]
         caption = (
             f"On {results.plan.data.name}, with {recipe_of(grid)} and the {results.plan.budget} "
-            "budget. Each claim is a set of differences in native error (AE_h unless stated) that the "
-            "paper expects to be below zero. The one least favourable to it is shown, with its paired "
-            "95% interval. A claim is reproduced if all are below zero, and not reproduced if any is "
-            f"above. A verdict needs {SEEDS} seeds and {SEQUENCES:,} training sequences, and "
-            "levelling off also a converged rank. The ESD here is the published one."
+            "budget. Each claim is a set of differences in native error (AE_h unless stated) that "
+            "the paper expects to be below zero. The one least favourable to it is shown, with its "
+            "paired 95% interval. A claim is reproduced if all are below zero, and not reproduced "
+            f"if any is above. A verdict needs {MIN_SEEDS} seeds and {MIN_SEQUENCES:,} training "
+            "sequences, and levelling off also a converged rank. The ESD here is the published one."
         )
         header = ["claim and evidence", "verdict", "95% interval"]
-        return [Table("The paper's claims", header, body, caption, 2)]
+        return [Table("The paper's claims", header, body, caption, labels=2)]
 
 
-def verdict(tests: list[Test], trained: bool) -> str:
-    firm = [test.found for test in tests if test.found and test.seeds >= SEEDS and trained]
-    if any(found.above_zero for found in firm):
+def verdict(claim: Claim) -> str:
+    """Whether the claim is "reproduced", "not reproduced" or "undecided".
+
+    Only a comparison with enough seeds and training counts. One that is above zero refutes the
+    claim, but to reproduce it every comparison must count and be below zero.
+    """
+    if not claim.is_trained or not claim.comparisons:
+        return "undecided"
+    counted = [
+        each.interval for each in claim.comparisons if each.interval and each.seeds >= MIN_SEEDS
+    ]
+    if any(each.above_zero for each in counted):
         return "not reproduced"
-    if tests and sum(found.below_zero for found in firm) == len(tests):
+    if len(counted) == len(claim.comparisons) and all(each.below_zero for each in counted):
         return "reproduced"
     return "undecided"
 
 
-def _lines(claim: str, tests: list[Test], trained: bool) -> list[list[str]]:
-    made = [(test.found, test) for test in tests if test.found]
-    if not made:
-        return [[claim, "undecided", ""], ["· this run lacks the cells", "", ""]]
-    # The comparison that decides the verdict comes before any that has too few seeds to.
-    worst, test = max(
-        made, key=lambda m: (m[0].above_zero and m[1].seeds >= SEEDS, m[0].mean + m[0].margin)
-    )
-    agree, against = sum(f.below_zero for f, _ in made), sum(f.above_zero for f, _ in made)
-    lacks = [f"{len(tests) - len(made)} not run"] * (len(made) < len(tests))
-    lacks += ["too few seeds"] * any(test.seeds < SEEDS for _, test in made)
-    lacks += ["too little training"] * (not trained)
-    tally = f"{agree} for, {against} against, {len(made) - agree - against} unclear"
+def _claims(results: Results, grid: Grid) -> list[Claim]:
+    is_trained = results.plan.sequences >= MIN_SEQUENCES
+    is_converged = all(sweep.verdict.answer != "not converged" for sweep in sweeps(results))
     return [
-        [claim, verdict(tests, trained), ""],
-        [f"· {tally}", "", ""],
-        *([[f"· {', '.join(lacks)}", "", ""]] if lacks else []),
-        [f"· {test.what}", "", worst.span("+")],
+        Claim(
+            "PNLL has the lowest AE_h in every row", _pnll_against_rest(results, grid), is_trained
+        ),
+        Claim(
+            f"For CNNs with PNLL, the ESD beats {BASE_DIM}",
+            _esd_against_base(results, grid),
+            is_trained,
+        ),
+        Claim(
+            "Errors level off past the ESD",
+            _esd_against_largest(results, grid),
+            is_trained and is_converged,
+        ),
+        Claim("Width matters more than depth", _wide_against_deep(results, grid), is_trained),
+        Claim("REχ² is biased low", _chi2_against_truth(results, grid), is_trained),
     ]
+
+
+def _pnll_against_rest(results: Results, grid: Grid) -> list[Comparison]:
+    comparisons = []
+    for net, dim in published_networks():
+        for loss, name in LOSSES.items():
+            if loss != "pnll":
+                description = f"{network_label(net, dim)}: PNLL - {name}"
+                pnll, other = GridKey(net, dim, "pnll"), GridKey(net, dim, loss)
+                comparisons.append(_compare(results, grid, description, pnll, other))
+    return comparisons
+
+
+def _esd_against_base(results: Results, grid: Grid) -> list[Comparison]:
+    comparisons = []
+    for net in _CNNS:
+        esd, base = GridKey(net, published_esd(net), "pnll"), GridKey(net, BASE_DIM, "pnll")
+        for metric, name in METRICS.items():
+            description = f"{name}, {NETWORKS[net]}: ({esd.dim}) - ({base.dim})"
+            comparisons.append(_compare(results, grid, description, esd, base, metric))
+    return comparisons
+
+
+def _esd_against_largest(results: Results, grid: Grid) -> list[Comparison]:
+    """Each is below zero if the largest dimension gains next to nothing over the ESD."""
+    comparisons, factor = [], 1 - _NEGLIGIBLE_GAIN
+    for net in sorted({key.net for key in grid if key.dim > published_esd(key.net)}):
+        esd = GridKey(net, published_esd(net), "pnll")
+        largest = GridKey(net, max(key.dim for key in grid if key.net == net), "pnll")
+        for metric, name in METRICS.items():
+            description = f"{name}, {NETWORKS[net]}: {factor:g} × ({esd.dim}) - ({largest.dim})"
+            comparisons.append(_compare(results, grid, description, esd, largest, metric, factor))
+    return comparisons
+
+
+def _wide_against_deep(results: Results, grid: Grid) -> list[Comparison]:
+    comparisons = []
+    esds = published_esd("cnn5w"), published_esd("cnn10")
+    for wide_dim, deep_dim in (BASE_DIM, BASE_DIM), esds:
+        wide, deep = GridKey("cnn5w", wide_dim, "pnll"), GridKey("cnn10", deep_dim, "pnll")
+        description = f"{network_label(wide.net, wide.dim)} - {network_label(deep.net, deep.dim)}"
+        comparisons.append(_compare(results, grid, description, wide, deep))
+    return comparisons
+
+
+def _chi2_against_truth(results: Results, grid: Grid) -> list[Comparison]:
+    comparisons = []
+    for net, dim in published_networks():
+        description = f"{network_label(net, dim)}: estimate - truth"
+        if row := grid.get(GridKey(net, dim, "chi2")):
+            bias = interval(results, signed_errors(results, row, "ae_h"), "ae_h")
+            comparisons.append(Comparison(description, bias, len(row.seeds)))
+        else:
+            comparisons.append(Comparison(description))
+    return comparisons
+
+
+def _compare(
+    results: Results,
+    grid: Grid,
+    description: str,
+    a: GridKey,
+    b: GridKey,
+    metric: str = "ae_h",
+    factor: float = 1,
+) -> Comparison:
+    """`factor` times the error of cell a, less that of cell b, on the seeds that they share."""
+    seeds = shared_seeds(grid[a], grid[b]) if a in grid and b in grid else []
+    if not seeds:
+        return Comparison(description)
+    return Comparison(
+        description, difference(results, grid[a], grid[b], metric, factor), len(seeds)
+    )
+
+
+def _table_lines(claim: Claim) -> list[list[str]]:
+    """The verdict, a tally, what the evidence lacks, and the least favourable comparison."""
+    intervals = [each.interval for each in claim.comparisons if each.interval]
+    lines = [[claim.statement, verdict(claim), ""]]
+    worst = max(claim.comparisons, key=_weight_against, default=None)
+    if worst is None or worst.interval is None:
+        return [*lines, ["· this run lacks the cells", "", ""]]
+    lines.append([f"· {_tally(intervals)}", "", ""])
+    if shortfalls := _shortfalls(claim):
+        lines.append([f"· {', '.join(shortfalls)}", "", ""])
+    return [*lines, [f"· {worst.description}", "", worst.interval.span("+")]]
+
+
+def _weight_against(comparison: Comparison) -> tuple[bool, float]:
+    """A sort key: whether it has the seeds to refute the claim and does, then its upper end."""
+    if comparison.interval is None:
+        return False, -inf
+    refutes = comparison.interval.above_zero and comparison.seeds >= MIN_SEEDS
+    return refutes, comparison.interval.mean + comparison.interval.margin
+
+
+def _tally(intervals: list[Interval]) -> str:
+    in_favour = sum(each.below_zero for each in intervals)
+    against = sum(each.above_zero for each in intervals)
+    return f"{in_favour} for, {against} against, {len(intervals) - in_favour - against} unclear"
+
+
+def _shortfalls(claim: Claim) -> list[str]:
+    shortfalls = []
+    if not_run := sum(each.interval is None for each in claim.comparisons):
+        shortfalls.append(f"{not_run} not run")
+    if any(each.interval and each.seeds < MIN_SEEDS for each in claim.comparisons):
+        shortfalls.append("too few seeds")
+    if not claim.is_trained:
+        shortfalls.append("too little training")
+    return shortfalls

@@ -14,16 +14,27 @@ from levbench.model import Model
 from levbench.sequences import Sequences
 from levbench.tasks.error import ErrorTask
 
-from .appendix import ELEMENT_BINS, SHORT_LENGTH, has_pattern
+from .appendix import ELEMENT_BINS, FEW_EDITS, SHORT_LENGTH, has_pattern
 
 if TYPE_CHECKING:
     from levbench.report.blocks import Block
     from levbench.report.results import Results
 
-_ELEMENTS = 4
-_SEQUENCES = 400
-_VARIANTS = 30
-_WORST = 12
+_MOST_UNRELATED = 10_000  # sequences for the elements' moments, if the budget sets no subset
+_MOST_STUDIED = 400  # sequences whose edited copies are embedded, unless the budget sets a subset
+_SUBSET_PER_STUDIED = 10  # a studied sequence costs many embeddings, so it takes only one in ten
+_COPIES = 30  # edited copies of a studied sequence, at each distance
+_PLOTTED_ELEMENTS = 4
+_WORST_PAIRS = 12  # that the report lists
+_SMALLEST_SD = 1e-30  # spares a division by zero for an element that never varies
+_NORMAL_KURTOSIS = 3
+
+_SHORT_DRAWS = 3000  # random references for the short data, before duplicates are dropped
+_SHORT_READ_EDITS = 1, 1, 2  # the distance of each read in a cluster from its reference
+_SHORT_WIDTH = SHORT_LENGTH + 1  # which leaves room for one insertion
+
+# The bases removed and added by a substitution, a deletion and an insertion.
+_EDIT_KINDS = (1, 1), (1, 0), (0, 1)
 
 
 class DiagnosticsTask(ErrorTask):
@@ -32,81 +43,103 @@ class DiagnosticsTask(ErrorTask):
     name = "diagnostics"
 
     def measure(self, model: Model, context: Context) -> Measurement:
-        result = super().measure(model, context)
-        unrelated = _one_each(context.dataset.test)[: context.subset or 10_000]
-        count = (context.subset or _SEQUENCES * 10) // 10
+        """The errors, the distribution of the elements, and estimates after a few edits.
 
-        vectors = model.embed(unrelated).astype(float)
-        z = (vectors - vectors.mean(0)) / vectors.std(0).clip(1e-30)
-        result.metrics["skewness"] = np.median(np.abs((z**3).mean(0)))
-        result.metrics["excess_kurtosis"] = np.median((z**4).mean(0) - 3)
-        counts = [np.histogram(element, ELEMENT_BINS)[0] for element in z.T[:_ELEMENTS]]
-        result.arrays["elements"] = np.array(counts) / len(z) / np.diff(ELEMENT_BINS)
-        result.arrays["sequence_means"] = _means(model, unrelated[:count], context.dataset.width)
+        The paper studies single edits on very short sequences, so the method is also fitted anew
+        on such data.
+        """
+        result = super().measure(model, context)
+        unrelated = _one_per_cluster(context.dataset.test)[: context.subset or _MOST_UNRELATED]
+        studied = context.subset // _SUBSET_PER_STUDIED if context.subset else _MOST_STUDIED
+        _measure_normality(model, unrelated, result)
+        width = context.dataset.width
+        result.arrays["sequence_means"] = _mean_estimates(model, unrelated[:studied], width)
 
         short_data = _short_dataset()
-        short_model, short = context.refit(short_data), _one_each(short_data.test)[:count]
-        result.arrays["short_means"] = _means(short_model, short, SHORT_LENGTH + 1)
-        _study_single_edits(short_model, short, result)
+        short_model = context.refit(short_data)
+        short = _one_per_cluster(short_data.test)[:studied]
+        result.arrays["short_means"] = _mean_estimates(short_model, short, _SHORT_WIDTH)
+        _measure_single_edits(short_model, short, result)
         return result
 
     def report(self, results: Results) -> list[Block]:
+        """Tables and figures that set these measurements against the paper's predictions."""
         from .diagnostics_report import report
 
         return report(results)
 
 
 def edited(sequence: str, edits: int, longest: int, rng: Random) -> str:
-    """A random sequence at exactly that distance."""
+    """A random copy of `sequence` at a distance of exactly `edits`, of 1 to `longest` bases.
+
+    Edits can undo one another, so copies are drawn until one has that distance.
+    """
     while True:
-        other = sequence
+        copy = sequence
         for _ in range(edits):
-            taken, given = rng.choice([(1, 1), (1, 0), (0, 1)])
-            at = rng.randrange(max(1, len(other) + 1 - taken))
-            other = other[:at] + rng.choice("ACGT") * given + other[at + taken :]
-        if 0 < len(other) <= longest and Levenshtein.distance(sequence, other) == edits:
-            return other
+            removed, added = rng.choice(_EDIT_KINDS)
+            position = rng.randrange(max(1, len(copy) + 1 - removed))
+            base = rng.choice("ACGT")  # drawn for a deletion too: stored results rest on the order
+            copy = copy[:position] + base * added + copy[position + removed :]
+        if 0 < len(copy) <= longest and Levenshtein.distance(sequence, copy) == edits:
+            return copy
 
 
-def _one_each(clusters: Clusters) -> list[str]:
+def _one_per_cluster(clusters: Clusters) -> list[str]:
     return clusters.sequences[clusters.offsets[:-1]].tolist()
 
 
-def _means(model: Model, sequences: list[str], longest: int) -> np.ndarray:
-    """Each sequence's mean estimate against its neighbours at distance 1, 2 and 3."""
-    rng, repeated = Random(0), [sequence for sequence in sequences for _ in range(_VARIANTS)]
-    estimates = [
-        model.estimate(repeated, [edited(sequence, d, longest, rng) for sequence in repeated])
-        for d in (1, 2, 3)
-    ]
-    return np.reshape(estimates, (3, -1, _VARIANTS)).mean(2)
+def _measure_normality(model: Model, sequences: list[str], result: Measurement) -> None:
+    """Add the moments of the embedding's elements to `result`, and histograms of the first few."""
+    vectors = model.embed(sequences).astype(float)
+    z_scores = (vectors - vectors.mean(axis=0)) / vectors.std(axis=0).clip(_SMALLEST_SD)
+    result.metrics["skewness"] = np.median(np.abs((z_scores**3).mean(axis=0)))
+    result.metrics["excess_kurtosis"] = np.median((z_scores**4).mean(axis=0) - _NORMAL_KURTOSIS)
+    counts = [np.histogram(element, ELEMENT_BINS)[0] for element in z_scores.T[:_PLOTTED_ELEMENTS]]
+    result.arrays["elements"] = np.array(counts) / len(z_scores) / np.diff(ELEMENT_BINS)
+
+
+def _mean_estimates(model: Model, sequences: list[str], longest: int) -> np.ndarray:
+    """Each sequence's mean estimate against its edited copies, as (distance, sequence)."""
+    rng = Random(0)
+    originals = [sequence for sequence in sequences for _ in range(_COPIES)]
+    estimates = []
+    for edits in FEW_EDITS:
+        copies = [edited(sequence, edits, longest, rng) for sequence in originals]
+        estimates.append(model.estimate(originals, copies))
+    return np.reshape(estimates, (len(FEW_EDITS), -1, _COPIES)).mean(axis=2)
 
 
 def _short_dataset() -> Dataset:
     from levbench.data.split import make_dataset
 
     rng = Random(0)
-    references = sorted({"".join(rng.choices("ACGT", k=SHORT_LENGTH)) for _ in range(3000)})
+    references = {"".join(rng.choices("ACGT", k=SHORT_LENGTH)) for _ in range(_SHORT_DRAWS)}
     clusters = [
-        (each, [edited(each, d, SHORT_LENGTH + 1, rng) for d in (1, 1, 2)]) for each in references
+        (reference, [edited(reference, edits, _SHORT_WIDTH, rng) for edits in _SHORT_READ_EDITS])
+        for reference in sorted(references)
     ]
     return make_dataset(clusters, simulated=True)
 
 
-def _study_single_edits(model: Model, sequences: list[str], result: Measurement) -> None:
+def _measure_single_edits(model: Model, sequences: list[str], result: Measurement) -> None:
+    """Add the worst pairs at distance 1 to `result`, and how the paper's pattern bears on them."""
     rng = Random(0)
-    pairs = sorted(
-        {(s, edited(s, 1, SHORT_LENGTH + 1, rng)) for s in sequences for _ in range(_VARIANTS)}
-    )
-    estimate = model.estimate([a for a, _ in pairs], [b for _, b in pairs])
-    off = np.abs(estimate - 1)
-    order = np.argsort(-off, kind="stable")
-    pattern = np.array([has_pattern(*pair) for pair in pairs])
-    result.metrics["pattern_share"] = pattern.mean()
-    result.metrics["pattern_share_of_worst"] = pattern[order[: len(order) // 100 + 1]].mean()
-    for name, kept in (("pattern_error", pattern), ("other_error", ~pattern)):
-        if kept.any():
-            result.metrics[name] = off[kept].mean()
-    worst = Sequences.of(side for i in order[:_WORST] for side in pairs[i])
-    result.arrays["worst_pairs"] = worst.padded(SHORT_LENGTH + 1).reshape(-1, 2, SHORT_LENGTH + 1)
-    result.arrays["worst_estimates"] = estimate[order[:_WORST]]
+    originals = [sequence for sequence in sequences for _ in range(_COPIES)]
+    pairs = sorted({(sequence, edited(sequence, 1, _SHORT_WIDTH, rng)) for sequence in originals})
+    estimates = model.estimate([a for a, _ in pairs], [b for _, b in pairs])
+    errors = np.abs(estimates - 1)
+    worst_first = np.argsort(-errors, kind="stable")
+
+    shows_pattern = np.array([has_pattern(*pair) for pair in pairs])
+    worst_percent = worst_first[: len(pairs) // 100 + 1]
+    result.metrics["pattern_share"] = shows_pattern.mean()
+    result.metrics["pattern_share_of_worst"] = shows_pattern[worst_percent].mean()
+    for name, mask in (("pattern_error", shows_pattern), ("other_error", ~shows_pattern)):
+        if mask.any():
+            result.metrics[name] = errors[mask].mean()
+
+    listed = worst_first[:_WORST_PAIRS]
+    codes = Sequences.of(side for i in listed for side in pairs[i]).padded(_SHORT_WIDTH)
+    result.arrays["worst_pairs"] = codes.reshape(-1, 2, _SHORT_WIDTH)
+    result.arrays["worst_estimates"] = estimates[listed]
