@@ -5,7 +5,7 @@ from typing import Any
 
 import numba
 
-from levbench.io.files import cache_dir
+from levbench.io.files import redirect_library_caches
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -16,12 +16,10 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
-        for folder in numba.config.CACHE_DIR, str(cache_dir() / "numba"):  # type: ignore[attr-defined]
-            numba.config.CACHE_DIR = folder  # type: ignore[attr-defined]
-            try:
-                return numba.njit(cache=True, **options)(function)
-            except RuntimeError:  # numba found no folder that it may write to
-                continue
-        return numba.njit(**options)(function)
+        redirect_library_caches()
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:  # numba found no folder that it may write to
+            return numba.njit(**options)(function)
 
     return compile_lazily

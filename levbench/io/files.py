@@ -1,6 +1,7 @@
 """Where the shared cache is, and how a file is written whole or not at all."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,18 @@ def cache_dir() -> Path:
         return Path(chosen).expanduser()
     usual = user_cache_path("levbench")
     return usual if can_write(usual) else _temporary_cache()
+
+
+def redirect_library_caches() -> None:
+    """Where the home folder is read-only, give numba and Matplotlib folders in levbench's cache.
+
+    Otherwise numba's `cache=True` raises in a read-only install, and Matplotlib warns.
+    """
+    for library, variable in ("numba", "NUMBA_CACHE_DIR"), ("matplotlib", "MPLCONFIGDIR"):
+        if variable not in os.environ and not can_write(user_cache_path(library)):
+            os.environ[variable] = str(cache_dir().absolute() / library)
+            if library == "numba" and library in sys.modules:  # it has read its settings already
+                sys.modules["numba"].config.reload_config()
 
 
 def can_write(folder: Path) -> bool:

@@ -10,9 +10,7 @@ from multiprocessing.connection import Connection, Pipe
 from time import monotonic
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
-
-from levbench.io.files import cache_dir, can_write
+from levbench.io.files import redirect_library_caches
 from levbench.records import Result
 from levbench.runs.choice import InMemory
 from levbench.runs.job import Job
@@ -28,6 +26,7 @@ ENVIRONMENT = {f"{limit}_THREADS": str(THREADS) for limit in _THREAD_LIMITS} | {
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
 }
 _SECONDS_BETWEEN_CHECKS = 0.1
+_WORKER_PROGRAM = "from levbench.runs.worker import main; main()"
 
 
 class _Worker(NamedTuple):
@@ -90,9 +89,8 @@ class Launcher:
 
 
 def _environment(job: Job) -> dict[str, str]:
+    redirect_library_caches()
     environment = os.environ | ENVIRONMENT
-    if not can_write(user_cache_path()):  # a plugin's own `cache=True` would raise
-        environment.setdefault("NUMBA_CACHE_DIR", str(cache_dir() / "numba"))
     if any(isinstance(choice.origin, InMemory) for choice in job.plugins.values()):
         # An object may use any module that its script could import.
         environment["PYTHONPATH"] = os.pathsep.join(entry or "." for entry in sys.path)
@@ -103,7 +101,7 @@ def _start(environment: dict[str, str]) -> _Worker:
     ours, theirs = Pipe()
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "levbench.runs.worker", str(theirs.fileno())],
+            [sys.executable, "-P", "-c", _WORKER_PROGRAM, str(theirs.fileno())],
             stdin=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
             env=environment,

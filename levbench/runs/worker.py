@@ -99,6 +99,7 @@ def cause_of_death(exit_code: int) -> str:
     return f"its process was killed by signal {-exit_code} ({signal.strsignal(-exit_code)}){hint}"
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Serve the launcher whose file descriptor is this process's argument."""
     os.dup2(2, 1)  # what a method prints is progress, and no table
     serve(Connection(int(sys.argv[1])))
