@@ -52,8 +52,9 @@ class Parcel:
 
 
 def _file_of(choice: Choice) -> Path | None:
-    is_in_file = isinstance(choice.origin, ByName) and choice.origin.entry.file
-    return Path(choice.origin.entry.file) if is_in_file else None  # type: ignore[union-attr]
+    if isinstance(choice.origin, ByName) and choice.origin.entry.file:
+        return Path(choice.origin.entry.file)
+    return None
 
 
 def _written(files: Files) -> Path:
