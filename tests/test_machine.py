@@ -4,11 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
+import levbench_baselines
 import numpy as np
 import pytest
 
 import levbench
-import levbench_baselines
 from levbench import Method
 from levbench.runs import launcher, worker
 from levbench.runs.progress import Progress
