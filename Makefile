@@ -10,7 +10,7 @@ table1: $(VENV)/ready
 install: $(VENV)/ready
 
 test: $(VENV)/ready
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
 
 lint: $(VENV)/ready
 	$(BIN)/ruff check .

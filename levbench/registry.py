@@ -17,6 +17,7 @@ from levbench.contracts.section import Section
 from levbench.contracts.task import Task
 from levbench.contracts.tool import Tool
 from levbench.errors import UserError, one_line, unknown
+from levbench.io.files import redirect_library_caches
 from levbench.plugin_files import forget_files, import_file
 from levbench.selector import Selector
 
@@ -72,6 +73,7 @@ class Registry:
     """Every installed plugin, and those in the given files as the files are now."""
 
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
+        redirect_library_caches()  # a plugin may ask numba for a cache as it is imported
         forget_files()
         self._entries: dict[tuple[str, str], list[Entry]] = defaultdict(list)
         paths = dict.fromkeys(Path(file).resolve() for file in files)

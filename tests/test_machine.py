@@ -192,7 +192,6 @@ def test_cells_run_without_fork(bench, monkeypatch):
         wait_until(lambda: not is_running(int(pid.read_text())), 5)
 
 
-@pytest.mark.xfail(strict=True, reason="Registry does not call redirect_library_caches")
 def test_a_read_only_install_and_home(bench, tiny):
     # Permissions do not bind root, so a plain file stands wherever a folder would be made.
     site = bench.folder / "site"

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 import levbench
 from levbench.errors import Skip, UserError
+from levbench.io.files import redirect_library_caches
 
 app = typer.Typer(
     help="Benchmark embeddings that stand in for Levenshtein distance on DNA-storage reads.",
@@ -278,6 +279,7 @@ def cluster(
 
 def main() -> None:
     try:
+        redirect_library_caches()  # before Matplotlib is imported
         app()
     except (UserError, Skip) as error:
         _fail(str(error), 2)
