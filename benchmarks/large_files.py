@@ -16,7 +16,7 @@ import numpy as np
 
 from levbench.data.clean import unpack
 from levbench.data.simulate import Simulation, simulate
-from levbench.io.reads import read_reads
+from levbench.io.layouts import read_reads
 from levbench.reads.assign import assign
 from levbench.sequences import Sequences
 
@@ -45,7 +45,7 @@ def measure(label: str, *arguments: str | Path) -> float:
 
 def check_assignment(lcrc: Path, scratch: Path) -> None:
     """Nine more copies of each read, each with a base redrawn, so that few are repeats."""
-    reads, rng = read_reads(lcrc / "reads.fastq.gz")[1], np.random.default_rng(0)
+    reads, rng = read_reads(lcrc / "reads.fastq.gz").sequences, np.random.default_rng(0)
     assign(reads[:1], reads[:1])  # compiles its loops
     times = []
     with (scratch / "reads.fastq").open("w") as file:

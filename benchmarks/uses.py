@@ -24,7 +24,8 @@ from levbench import Sequences, Tuning, load_dataset
 from levbench.data.local import read_clusters
 from levbench.data.simulate import Simulation, simulate
 from levbench.indexes.auto import Auto
-from levbench.io.reads import read_reads
+from levbench.io.inputs import Input
+from levbench.io.layouts import read_reads
 from levbench.model import Model
 from levbench.reads.strands import canonical
 from levbench.tasks.cluster import pool_of, scores
@@ -80,10 +81,10 @@ def simulated(**settings: float) -> tuple[Sequences, np.ndarray]:
 
 
 def real(name: str, reads_file: Path, references: Path) -> list[list]:
-    clusters, _ = read_clusters(reads_file, references)
+    clusters, _ = read_clusters([Input(reads_file, name)], Input(references, name))
     owner = {canonical(read): i for i, (_, members) in enumerate(clusters) for read in members}
     if both_strands := name == "LCRC":
-        reads = read_reads(reads_file)[1]
+        reads = read_reads(reads_file).sequences
     else:
         reads = Sequences.of(read for _, members in clusters for read in members)
         reads = reads[np.random.default_rng(0).permutation(len(reads))]

@@ -7,6 +7,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from traceback import extract_tb, format_exception
 
+OUT_OF_MEMORY = "ran out of memory"
+
+_NO_MEMORY = re.compile(
+    r"can(not|'t) allocate memory|out of memory|bad_alloc|failed to map segment|start new thread",
+    re.IGNORECASE,
+)
 _LONGEST_REASON = 300  # characters
 _FOLDERS = re.compile(
     r"""(?<![\w.:/~])/(?:[^/'"():,]+/)+"""
@@ -37,6 +43,11 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     return UserError(f"unknown {kind} {name!r}: {hint}Choose from {', '.join(choices)}")
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """Libraries say so in many ways, and a library that no longer fits fails to import."""
+    return isinstance(error, MemoryError) or bool(_NO_MEMORY.search(str(error)))
+
+
 def without_folders(text: str) -> str:
     """The text with each absolute path cut down to its last part. Results get published."""
     return _FOLDERS.sub("", text)
@@ -47,6 +58,8 @@ def one_line(error: BaseException) -> str:
     text = without_folders(" ".join(str(error).split()))[:_LONGEST_REASON]
     if isinstance(error, UserError | Skip):
         return text
+    if is_out_of_memory(error):
+        return f"{OUT_OF_MEMORY} ({text or type(error).__name__})"
     frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename.endswith(".py")]
     place = ""
     if frames and not isinstance(error, SyntaxError):  # whose own text says where

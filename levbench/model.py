@@ -1,6 +1,7 @@
 """A fitted method with its calibration: what tasks measure, the cache keeps and users save."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from levbench.contracts.plugin import create
 from levbench.data.dataset import Clusters, Pairs
 from levbench.errors import Damaged, UserError, one_line
 from levbench.io.container import Container
+from levbench.io.inputs import Input, rereadable
+from levbench.io.locate import exists
 from levbench.registry import Registry
 from levbench.sequences import Sequences
 
@@ -102,15 +105,25 @@ def load_model(
         UserError: If the file is damaged, its method is not found, or the method's code no longer
             gives the answers that it gave when the model was saved.
     """
-    if not Path(path).is_file():
+    path = Path(path).expanduser()
+    if not exists(path) or path.is_dir():
         raise UserError(f"no model at {path}: make one with `levbench fit`")
-    saved = read_model(Path(path).read_bytes(), str(path))
+    with rereadable(path) as file:
+        saved = _read_file(file)
     registry = Registry(plugins)
     try:
         entry = registry.find("method", saved.header["method"])
     except UserError as error:
         raise UserError(f"{path} needs its method's file: {error}") from None
     return restore(create(entry.load(), saved.header["params"]), saved, device)
+
+
+def _read_file(file: Input) -> Container:
+    """As it is, or else compressed. The first bytes of a plain model may be anything at all."""
+    with suppress(Damaged):
+        return read_model(file.path.read_bytes(), file.name)
+    with file.open() as stream:
+        return read_model(stream.read(), file.name)
 
 
 def read_model(content: bytes, name: str = "the model") -> Container:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from levbench.data.pairs import draw_pairs
 from levbench.data.simulate import Simulation, simulate
-from levbench.io.reads import read_reads
+from levbench.io.layouts import read_reads
 from levbench.reads.assign import assign
 
 from . import Brief

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 import levbench
-from levbench.errors import Skip, UserError
+from levbench.errors import OUT_OF_MEMORY, Skip, UserError, is_out_of_memory
 from levbench.io.files import redirect_library_caches
 
 app = typer.Typer(
@@ -37,7 +37,9 @@ Device = Annotated[
 ]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Cores to keep busy. [default: all]")]
 Selector = Annotated[str, Argument(metavar="METHOD", help="name or name[key=value,...]")]
-Reads = Annotated[Path, Argument(help="FASTQ, FASTA or one read a line; may be compressed.")]
+Reads = Annotated[
+    list[Path], Argument(metavar="READS...", help="Files, folders, or - for the standard input.")
+]
 
 
 def _show_version(asked: bool) -> None:
@@ -111,7 +113,7 @@ def run(
     if dry_run:
         return
     print(terminal(results), end="")
-    if isinstance(stopped, OSError):
+    if isinstance(stopped, OSError | UserError):
         _fail(f"{_describe(stopped)}. Finished cells are kept: mend that and run it again", 1)
     raise typer.Exit(130 if stopped else 0 if results.succeeded else 1)
 
@@ -154,12 +156,12 @@ def list_(
 
 @app.command()
 def inspect(
-    data: Annotated[str, Argument(metavar="NAME|PATH")], references: References = None
+    data: Annotated[list[str], Argument(metavar="NAME|PATH...")], references: References = None
 ) -> None:
-    """Describe a data set: counts, lengths, distances, error rates and what was set aside."""
+    """Describe reads: their counts and lengths, and their errors or else their qualities."""
     from levbench.cli.inspect import describe
 
-    print(describe(data, references))
+    print(describe(data[0] if len(data) == 1 else data, references))
 
 
 @app.command()
@@ -187,7 +189,6 @@ def fit(
     """Fit a method and save it, for `levbench embed` and `levbench.load_model`."""
     from levbench.runs.export import fit_model
 
-    _spare(out, data, references, *(plugin or []))
     result = fit_model(
         selector,
         out,
@@ -212,26 +213,9 @@ def embed(
     plugin: Plugins = None,
 ) -> None:
     """Turn reads into vectors with a saved model, each on the strand that it is written in."""
-    import numpy as np
+    from levbench.cli.embedding import embed_files
 
-    from levbench.cli.reads import naming_long_reads
-    from levbench.io.files import replacing
-    from levbench.io.reads import read_reads
-    from levbench.keys.code import code_on_disk
-    from levbench.model import load_model
-    from levbench.runs.machine import probe
-
-    _spare(out, model, reads)
-    fitted = load_model(model, plugins=plugin or [])
-    machine = probe(device, set(), uses_torch=code_on_disk(fitted.method).uses_torch)
-    if machine.warning:
-        print(machine.warning, file=sys.stderr)
-    if machine.device != "cpu":
-        fitted = load_model(model, plugins=plugin or [], device=machine.device)
-    names, sequences = read_reads(reads)
-    with naming_long_reads(reads, names, sequences), replacing(out) as file:
-        np.save(file, vectors := fitted.embed(sequences))
-    print(f"Saved {len(vectors):,} vectors of {vectors.shape[1]} numbers to {out}", file=sys.stderr)
+    embed_files(model, reads, out, device, plugin or [])
 
 
 @app.command()
@@ -262,10 +246,9 @@ def cluster(
     threads = jobs or cores or 1
     os.environ.update(OMP_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS=str(threads))
     gc.set_threshold(1_000_000)  # reads make many objects and no cycles
-    from levbench.cli.clustering import cluster_file
+    from levbench.cli.clustering import cluster_files
 
-    _spare(out, reads, model)
-    cluster_file(
+    cluster_files(
         reads,
         out,
         model=model,
@@ -283,20 +266,18 @@ def main() -> None:
         app()
     except (UserError, Skip) as error:
         _fail(str(error), 2)
-    except OSError as error:
+    except Exception as error:
+        if is_out_of_memory(error):
+            _fail(f"{OUT_OF_MEMORY}: use fewer reads, or a machine with more", 1)
+        if not isinstance(error, OSError):
+            raise
         _fail(_describe(error), 2)
 
 
-def _spare(out: Path, *inputs: str | Path | None) -> None:
-    """Refuse, before any work, an output that is a folder or one of the inputs."""
-    if out.is_dir():
-        raise UserError(f"{out} is a folder: give --out the name of a file")
-    if any(each and out.resolve() == Path(each).resolve() for each in inputs):
-        raise UserError(f"{out} is an input, and would be overwritten: give --out another name")
-
-
-def _describe(error: OSError) -> str:
-    return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def _fail(message: str, status: int) -> None:

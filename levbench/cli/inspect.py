@@ -8,17 +8,60 @@ from tabulate import tabulate
 
 from levbench.data.dataset import Clusters, Dataset
 from levbench.data.load import load_dataset
-from levbench.data.profile import FAR_OFF, Profile, profile
+from levbench.data.profile import FAR_OFF, Profile, profile, read_qualities
 from levbench.data.reasons import NO_REFERENCE, NOT_SAMPLED, TWO_REFERENCES
+from levbench.io.locate import Sources
+from levbench.io.reads import Reads, Unlabelled
+from levbench.sequences import ALPHABET, N
 
+_QUANTILES = {"least": 0, "5%": 0.05, "median": 0.5, "95%": 0.95, "most": 1}
+_QUALITY_MARKS = 20, 30  # errors of one in a hundred and one in a thousand
 _LINE_WIDTH = 100  # characters
 _LONGEST_BAR = 50
 _ROW_STARTS = (*range(11), 15, 20, 30, 50)  # the least distance in each row of the histogram
 
 
-def describe(data: str | Path, references: str | Path | None = None) -> str:
-    """A data set's counts, lengths, set-aside reads and errors. See `load_dataset`."""
-    dataset = load_dataset(data, references)
+def describe(data: Sources, references: str | Path | None = None) -> str:
+    """A data set's counts, lengths, set-aside reads and errors, or what unlabelled reads show."""
+    try:
+        return _describe_dataset(load_dataset(data, references))
+    except Unlabelled as found:
+        assert found.reads
+        return _describe_reads(found.reads)
+
+
+def _describe_reads(reads: Reads) -> str:
+    codes, qualities = reads.sequences.codes, reads.qualities
+
+    def share(of_bases: np.ndarray, digits: int = 1) -> str:
+        return f"{np.count_nonzero(of_bases) / max(len(codes), 1):.{digits}%}"
+
+    totals = [
+        ["reads", f"{len(reads):,}"],
+        ["bases", f"{len(codes):,}"],
+        ["G or C", share((codes == ALPHABET.index("G")) | (codes == ALPHABET.index("C")))],
+        ["N", share(codes == N, digits=3)],
+    ]
+    spreads = [_spread("read length (nt)", reads.sequences.lengths)]
+    note = "These reads have no qualities."
+    if qualities is not None and len(qualities):
+        totals += [[f"bases of quality {q} or more", share(qualities >= q)] for q in _QUALITY_MARKS]
+        spreads.append(_spread("read quality (Phred)", read_qualities(reads.sequences, qualities)))
+        note = "A read's quality is that of its bases' mean chance of error."
+    note += (
+        " Nothing says which of these reads belong together, so their errors are not measured. For"
+        " those, add --references FILE, or inspect the table from `levbench cluster --sequences`."
+    )
+    tables = _table(totals, ["unlabelled reads", ""]), _table(spreads, ["", *_QUANTILES])
+    return "\n\n".join([*tables, fill(note, _LINE_WIDTH)])
+
+
+def _spread(name: str, values: np.ndarray) -> list[str]:
+    quantiles = np.quantile(values, list(_QUANTILES.values()), method="nearest")
+    return [name, *(f"{round(value, 1):,g}" for value in quantiles.tolist())]
+
+
+def _describe_dataset(dataset: Dataset) -> str:
     errors = profile([dataset.train, dataset.validation, dataset.test])
     kind = "simulated" if dataset.simulated else "real"
     anchor = "the reference" if dataset.train.has_references else "the cluster's most central read"

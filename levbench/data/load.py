@@ -6,6 +6,7 @@ Whatever is slow to import is imported only where the cache misses.
 import os
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from hashlib import file_digest, sha256
 from pathlib import Path
@@ -13,9 +14,10 @@ from typing import Annotated, get_type_hints
 
 from levbench.data import stored
 from levbench.data.dataset import MIN_CLUSTERS, Dataset
-from levbench.data.locate import locate
 from levbench.errors import UserError
 from levbench.io.files import cache_dir, write_atomically
+from levbench.io.inputs import Input, rereadable
+from levbench.io.locate import Located, Sources, exists, locate, paths_in
 from levbench.selector import Selector, convert
 
 DATASETS = {
@@ -29,8 +31,7 @@ FOUNTAIN_WIDTH = 160  # the input width for Fountain's oligos of 152 nt
 # of the cache key, so that a change to any of them has the data prepared again.
 PREPARING_MODULES = (
     "data/*.py",
-    "io/container.py",
-    "io/reads.py",
+    "io/*.py",
     "reads/assign.py",
     "reads/kmers.py",
     "reads/strands.py",
@@ -40,9 +41,7 @@ _PACKAGE = Path(__file__).parent.parent
 _KEY_DIGITS = 32
 
 
-def load_dataset(
-    data: str | Path = "fountain-sim", references: str | Path | None = None
-) -> Dataset:
+def load_dataset(data: Sources = "fountain-sim", references: str | Path | None = None) -> Dataset:
     """A built-in data set, or the reads in a file or folder, cleaned and split.
 
         load_dataset("fountain-sim[oligos=2000,coverage=6]")
@@ -54,8 +53,8 @@ def load_dataset(
     Args:
         data: "fountain-sim", which is simulated, or "fountain" or "cnr", which are downloaded on
             first use. Parameters follow the name in brackets. It may instead be the path of a
-            file or folder of reads, in a layout that docs/data.md lists. An existing path wins
-            over a name.
+            file, folder or pipe of reads in a layout that docs/data.md lists, or a list or a
+            pattern of such paths. "-" is the standard input. An existing path wins over a name.
         references: A file of the designed oligos, for a file of reads that does not hold them.
 
     Returns:
@@ -65,14 +64,8 @@ def load_dataset(
         UserError: The name or a parameter is unknown, a file cannot be read or downloaded, or
             there are too few usable clusters. The message gives the cause and the fix.
     """
-    path = Path(os.path.expanduser(data))  # noqa: PTH111 (pathlib raises on an unknown ~user)
-    if data and os.path.exists(path):  # noqa: PTH110 (pathlib raises on a very long selector)
-        return _load_local(path, Path(references).expanduser() if references else None)
-    if str(data).partition("[")[0].strip() not in DATASETS:
-        raise UserError(
-            f"no file, folder or data set is named {str(data)!r}: "
-            f"check the path, or choose from {', '.join(DATASETS)}"
-        )
+    if not _is_built_in(data):
+        return _load_local(locate(data, references), _name_of(paths_in(data)))
     selector = Selector.parse(str(data))
     if references:
         raise UserError(f"{selector.name} has its own references: leave out --references")
@@ -80,19 +73,43 @@ def load_dataset(
     return loaders[selector.name](selector)
 
 
-def _load_local(path: Path, given_references: Path | None) -> Dataset:
-    reads, references = locate(path, given_references)
+def files_of(data: Sources, references: str | Path | None = None) -> list[Path]:
+    """The user's files that `load_dataset` would read."""
+    return [] if _is_built_in(data) else locate(data, references).paths
 
-    def build() -> Dataset:
-        from levbench.data.local import read_clusters
-        from levbench.data.split import make_dataset
 
-        clusters, set_aside = read_clusters(reads, references)
-        origin = "Reads from local files, supplied by the user."
-        return make_dataset(clusters, name=str(reads), origin=origin, set_aside=set_aside)
+def _is_built_in(data: Sources) -> bool:
+    if not isinstance(data, str | Path) or (data and exists(paths_in(data)[0])):
+        return False
+    if str(data).partition("[")[0].strip() not in DATASETS:
+        raise UserError(
+            f"no file, folder or data set is named {str(data)!r}: "
+            f"check the path, or choose from {', '.join(DATASETS)}"
+        )
+    return True
 
-    name = Path(os.path.normpath(path.absolute())).name
-    return _cached(name, "local", filter(None, (reads, references)), build)
+
+def _name_of(paths: list[Path]) -> str:
+    """Records get published, so a data set is named without its folder."""
+    first, *others = (Path(os.path.normpath(path.absolute())).name for path in paths)
+    name = "stdin" if first == "-" else first
+    return f"{name} and {len(others)} more" if others else name
+
+
+def _load_local(located: Located, name: str) -> Dataset:
+    with ExitStack() as stack:
+        files = [stack.enter_context(rereadable(path)) for path in located.paths]
+        reads, references = files[: len(located.reads)], files[-1] if located.references else None
+
+        def build() -> Dataset:
+            from levbench.data.local import read_clusters
+            from levbench.data.split import make_dataset
+
+            clusters, set_aside = read_clusters(reads, references)
+            origin = "Reads from local files, supplied by the user."
+            return make_dataset(clusters, name=reads[0].name, origin=origin, set_aside=set_aside)
+
+        return _cached(name, f"local {len(reads)}", [file.path for file in files], build)
 
 
 def _load_simulated(selector: Selector) -> Dataset:
@@ -131,7 +148,7 @@ def _load_fountain(selector: Selector) -> Dataset:
         from levbench.data.local import sample_binned
         from levbench.data.split import make_dataset
 
-        clusters, set_aside = sample_binned(path, **params)
+        clusters, set_aside = sample_binned(Input(path, str(path)), **params)
         origin = (
             "A seeded sample of clusters from the Illumina reads of DNA Fountain (Erlich and "
             "Zielinski 2017), as binned in Zenodo record 14296588 (CC BY 4.0)."
@@ -151,7 +168,8 @@ def _load_cnr(selector: Selector) -> Dataset:
         "The whole Clustered Nanopore Reads set (Srinivasavaradhan, Gopi, Pfister and Yekhanin "
         "2021), labelled by its publishers' q-gram clustering."
     )
-    return replace(_load_local(*fetch_cnr()), name=str(selector), origin=origin)
+    clusters, centers = fetch_cnr()
+    return replace(_load_local(Located([clusters], centers), str(selector)), origin=origin)
 
 
 def _cached(

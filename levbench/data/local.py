@@ -1,82 +1,104 @@
-"""Clusters from a file or a folder on this machine."""
+"""Clusters from files on this machine."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from hashlib import sha256
 from heapq import heappop, heappush
-from pathlib import Path
 
-from levbench.data.clean import Cluster, median_length
-from levbench.data.layouts import layout_of, read_binned, read_cnr, read_table, spelled
-from levbench.data.reasons import NO_REFERENCE, NOT_SAMPLED
+from levbench.data.clean import median_length
+from levbench.data.cnr import read_cnr
+from levbench.data.labels import NO_LABEL
+from levbench.data.reasons import NO_CLUSTER, NO_REFERENCE, NOT_SAMPLED
 from levbench.errors import UserError
-from levbench.io.reads import read_reads
+from levbench.io.clustered import read_binned
+from levbench.io.inputs import Input
+from levbench.io.layouts import Layout, layout_of, read_design, reads_in, table_in
+from levbench.io.reads import Unlabelled, packed_lines
+from levbench.io.tables import Table
+from levbench.reads.assign import Cluster, assign
 from levbench.reads.strands import canonical
 
 SAMPLE_BASES = 200_000_000  # of a binned file: what prepares in well under 2 GB
-MIN_ASSIGNED = 0.5
+MIN_ASSIGNED = 0.5  # of the reads: with fewer, they are probably untrimmed or of another pool
+
+Found = tuple[list[Cluster], Counter[str]]  # the clusters, and the reads left out by reason
 
 
-def read_clusters(path: Path, references: Path | None) -> tuple[list[Cluster], Counter[str]]:
-    """The clusters of a file in any layout, and the reads left out by reason."""
-    layout = layout_of(path)
-    if layout in ("binned", "table"):
+def read_clusters(files: list[Input], references: Input | None) -> Found:
+    """The clusters that files of any layout give, or that their reads form around references."""
+    for file in files:
+        layout = layout_of(file)
+        table = table_in(file, layout)
+        has_labels = table is not None and "cluster" in table.columns
+        if not (has_labels or layout in (Layout.BINNED, Layout.CNR)):
+            continue
+        if len(files) > 1:
+            raise UserError(f"{file} has clusters of its own: give it alone")
+        if layout is Layout.CNR:
+            return _cnr_clusters(file, references)
         if references:
-            raise UserError(f"{path}: this file names its own clusters: leave out --references")
-        return sample_binned(path) if layout == "binned" else (read_table(path), Counter())
+            raise UserError(f"{file}: this file names its own clusters: leave out --references")
+        return _labelled_clusters(table) if table else sample_binned(file)
     if references is None:
-        if layout == "reads":
-            read_reads(path)  # a fault in the file is the better thing to report
-        raise UserError(
-            f"{path}: these reads come without references: add --references FILE, "
-            "or give a table with 'sequence' and 'cluster' columns, which "
-            "`levbench cluster --sequences` makes"
-        )
-    targets = read_reads(references)[1]
-    if not targets.lengths.all():
-        raise UserError(
-            f"{references}: record {targets.lengths.argmin() + 1} has no sequence: remove it"
-        )
-    median_length(targets.lengths, str(references))
-    if layout == "cnr":
-        return read_cnr(path, targets.tolist(), references), Counter()
+        raise Unlabelled(files[0].name, reads_in(files))
+    return _assigned(files, references)
 
-    from levbench.reads.assign import assign  # numba is slow to import
 
-    reads = read_reads(path)[1]
-    median = median_length(reads.lengths, str(path))
-    clusters, set_aside = assign(reads, targets)
+def _cnr_clusters(file: Input, references: Input | None) -> Found:
+    if references is None:
+        raise Unlabelled(file.name, reads_in([file]))
+    design = read_design(references).sequences
+    median_length(design.lengths, references.name)
+    return read_cnr(file, design.tolist(), references), Counter()
+
+
+def _labelled_clusters(table: Table) -> Found:
+    """Cluster names are text, so 007 is not 7."""
+    lines, cells = table.sequences(beside="cluster")
+    groups = defaultdict(list)
+    for read, label in zip(packed_lines(table.file, lines), cells, strict=True):
+        groups[None if label.lower() in NO_LABEL else label].append(read)
+    unlabelled = len(groups.pop(None, []))
+    if unlabelled and not groups:
+        raise UserError(f"{table.file}: no read has a cluster: fill in its 'cluster' column")
+    return [("", reads) for reads in groups.values()], +Counter({NO_CLUSTER: unlabelled})
+
+
+def _assigned(files: list[Input], references: Input) -> Found:
+    design = read_design(references).sequences
+    design_median = median_length(design.lengths, references.name)
+    reads = reads_in(files).sequences
+    median = median_length(reads.lengths, files[0].name)
+    clusters, set_aside = assign(reads, design)
     if (matched := len(reads) - set_aside[NO_REFERENCE]) < MIN_ASSIGNED * len(reads):
         raise UserError(
-            f"{path}: only {matched:,} of {len(reads):,} reads (median {median:.0f} nt) match a "
-            f"reference in {references} (median {median_length(targets.lengths, ''):.0f} nt): "
-            "likely causes are untrimmed adapters, unmerged pairs or another pool's references; "
-            "trim and merge the reads first"
+            f"{files[0]}: only {matched:,} of {len(reads):,} reads (median {median:.0f} nt) match "
+            f"a reference in {references} (median {design_median:.0f} nt): likely causes are "
+            "untrimmed adapters, unmerged pairs or another pool's references; trim and merge the "
+            "reads first"
         )
     return clusters, set_aside
 
 
-def sample_binned(
-    path: Path, clusters: int | None = None, seed: int = 0
-) -> tuple[list[Cluster], Counter[str]]:
+def sample_binned(file: Input, clusters: int | None = None, seed: int = 0) -> Found:
     """Stream a binned file, keeping `clusters` clusters, or else as many as fit `SAMPLE_BASES`.
 
     The lowest hashes of the references are kept, so the file's order does not matter.
     """
     kept: dict[int, list[Cluster]] = {}  # by hash: a reference may be listed twice
     highest: list[int] = []  # a heap of the negated hashes
-    bar, bases, total = 1 << 256, 0, 0
-    for reference, found in read_binned(path):
-        total += len(found)
+    too_high, bases, total = 1 << 256, 0, 0
+    for reference, lines in read_binned(file):
+        total += len(lines)
         key = int.from_bytes(sha256(f"{seed} {canonical(reference)}".encode()).digest())
-        if not found or key >= bar:
+        if not lines or key >= too_high:
             continue
         if key not in kept:
             heappush(highest, -key)
-        reads = spelled(path, found)
+        reads = packed_lines(file, lines).tolist()
         kept.setdefault(key, []).append((reference, reads))
         bases += sum(map(len, reads))
         while len(kept) > clusters if clusters else bases > SAMPLE_BASES:
-            bar = -heappop(highest)
-            bases -= sum(len(read) for _, reads in kept.pop(bar) for read in reads)
+            too_high = -heappop(highest)
+            bases -= sum(len(read) for _, reads in kept.pop(too_high) for read in reads)
     sample = [cluster for same in kept.values() for cluster in same]
     return sample, Counter({NOT_SAMPLED: total - sum(len(reads) for _, reads in sample)})

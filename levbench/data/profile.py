@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from levbench.data.clean import unpack
 from levbench.data.dataset import Clusters
+from levbench.sequences import Sequences
 
 FAR_OFF = 5  # nt of difference in length: the mark of a long deletion
 _CENTRE_CANDIDATES = 10  # reads of a cluster, few enough to compare all pairs
@@ -57,3 +58,14 @@ def profile(parts: Sequence[Clusters]) -> Profile:
 def _most_central(reads: list[str]) -> str:
     candidates = reads[:_CENTRE_CANDIDATES]
     return min(candidates, key=lambda a: sum(Levenshtein.distance(a, b) for b in candidates))
+
+
+def read_qualities(sequences: Sequences, qualities: np.ndarray) -> np.ndarray:
+    """The Phred quality of each read that has bases, from the mean of their chances of error.
+
+    Nanopore software does the same. A plain mean of the scores would hide a read's bad stretch.
+    """
+    chance_of_score = (10 ** (-np.arange(256) / 10)).astype(np.float32)
+    has_bases = sequences.lengths > 0
+    errors = np.add.reduceat(chance_of_score[qualities], sequences.offsets[:-1][has_bases])
+    return -10 * np.log10(errors / sequences.lengths[has_bases])

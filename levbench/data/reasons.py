@@ -2,8 +2,18 @@
 
 from levbench.reads.assign import NO_REFERENCE, TWO_REFERENCES
 
-__all__ = ["IN_TWO_CLUSTERS", "NOT_SAMPLED", "NO_REFERENCE", "OFF_LENGTH", "TWO_REFERENCES"]
+__all__ = [
+    "IN_TWO_CLUSTERS",
+    "NOT_SAMPLED",
+    "NO_CLUSTER",
+    "NO_REFERENCE",
+    "OFF_LENGTH",
+    "STRAY",
+    "TWO_REFERENCES",
+]
 
+NO_CLUSTER = "labelled as in no cluster"
+STRAY = "no nearer to its cluster than by chance"
 OFF_LENGTH = "more than 25% from the median length"
 IN_TWO_CLUSTERS = "found in two clusters"
 NOT_SAMPLED = "not in the sample of clusters"

@@ -10,7 +10,9 @@ import numpy as np
 
 from levbench.data.clean import clean, pack, unpack
 from levbench.data.dataset import MIN_CLUSTERS, Clusters, Dataset
+from levbench.data.labels import without_strays
 from levbench.data.pairs import draw_pairs
+from levbench.data.reasons import STRAY
 from levbench.data.stored import digest_of
 from levbench.errors import UserError
 from levbench.reads.assign import Cluster
@@ -52,10 +54,16 @@ def make_dataset(
 
     Raises:
         UserError: Fewer than 10 clusters have usable reads, the median length is over 2,000 nt,
-            or the validation or test split has no cluster with two different sequences.
+            the clusters are no closer than chance, or the validation or test split has no
+            cluster with two different sequences.
     """
     listed = unpack(clusters) if isinstance(clusters, Clusters) else clusters
     kept, lost = clean(listed, name, width)
+    if not simulated:
+        kept, strays = without_strays(kept, name)
+        if strays:  # which had a say in their clusters' strands
+            kept, _ = clean(kept, name, width)
+            lost[STRAY] = strays
     lost += Counter(set_aside)
     if len(kept) < MIN_CLUSTERS:
         why = "".join(f" (reads set aside, {reason}: {n:,})" for reason, n in lost.most_common(1))

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_IMODE
 from tempfile import gettempdir
@@ -14,6 +14,7 @@ from platformdirs import user_cache_path
 
 from levbench.errors import UserError
 
+ANY_WRITE_BIT = 0o222
 _OWNER_ONLY = 0o700
 
 
@@ -45,7 +46,8 @@ def can_write(folder: Path) -> bool:
     """Whether this process may create files in the folder, making it first if need be."""
     folder = folder.absolute()
     nearest = next(each for each in (folder, *folder.parents) if os.access(each, os.F_OK))
-    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
+    has_write_bit = nearest.stat().st_mode & ANY_WRITE_BIT  # which root would not need
+    return nearest.is_dir() and bool(has_write_bit) and os.access(nearest, os.W_OK | os.X_OK)
 
 
 def _temporary_cache() -> Path:
@@ -60,7 +62,10 @@ def _temporary_cache() -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A crash, a full disk or a second writer leaves the old file or the new one."""
+    """A crash, a full disk or a second writer leaves the old file or the new one.
+
+    The new one has the old one's permissions.
+    """
     if path.exists() and not path.is_file():  # a pipe or a device is written to, not replaced
         with path.open("wb") as file:
             yield file
@@ -70,6 +75,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     draft = path.with_name(f".{uuid4().hex}.tmp")
     try:
         with draft.open("wb") as file:
+            if path.exists():  # before any content, which may be private
+                _copy_permissions(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -80,6 +87,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    found = source.stat()
+    # Only root may give a file away, and some disks have no owners or modes.
+    for owner in found.st_uid, -1:
+        with suppress(OSError):
+            os.chown(target, owner, found.st_gid)
+    with suppress(OSError):
+        target.chmod(S_IMODE(found.st_mode))
 
 
 def write_atomically(path: Path, content: bytes) -> None:

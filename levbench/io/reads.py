@@ -1,134 +1,98 @@
-"""Lines and sequences from FASTQ, FASTA and plain files, compressed or not."""
+"""Reads as a file gave them: names, sequences and qualities."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
-from pathlib import Path
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from xopen import xopen
 
 from levbench.errors import UserError
+from levbench.io.inputs import Input, Line
 from levbench.sequences import NotDna, Sequences
 
 MAX_READ_LENGTH = 100_000
-_BATCH = 20_000
+_QUOTED_LETTERS = 30
 
-Line = tuple[int, str]  # its number, from 1, and its text
-Record = tuple[int, str, str]  # the line where the sequence starts, the name and the sequence
-
-
-def error_at(path: Path, line: int, problem: str) -> UserError:
-    return UserError(f"{path}, line {line}: {problem}")
+# As vendors write an oligo: 5'-ACG TAC-3', with any of the marks that a word processor makes.
+_PRIME, _DASH = "['′’‘´`]", r"\s*[-‐‑–—−]?"
+_DECORATION = re.compile(rf"^\s*5{_PRIME}{_DASH}|{_DASH}\s*3{_PRIME}\s*$|\s+")
+_ONLY_IN_PROTEIN = set("EFILPQ")
 
 
-def lines(path: Path) -> Iterator[Line]:
-    """The lines that are not blank, without spaces at their ends. There is at least one."""
-    for number, line in raw_lines(path):
-        yield number, line.strip()
+@dataclass(frozen=True)
+class Reads:
+    """Reads in the order of their files.
+
+    Attributes:
+        names: Each one's name, or its line number if its file gives it none.
+        sequences: Their bases.
+        qualities: The Phred quality of each of `sequences.codes`, or None if a file has none.
+    """
+
+    names: list[str]
+    sequences: Sequences
+    qualities: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Reads"]) -> "Reads":
+        """The reads of any number of parts, in order."""
+        if len(parts) <= 1:
+            return parts[0] if parts else cls([], Sequences.of([]))
+        names = [name for part in parts for name in part.names]
+        qualities = [part.qualities for part in parts if part.qualities is not None]
+        sequences = Sequences.concatenate([part.sequences for part in parts])
+        kept = np.concatenate(qualities) if len(qualities) == len(parts) else None
+        return cls(names, sequences, kept)
 
 
-def raw_lines(path: Path) -> Iterator[Line]:
-    """As `lines`, but unstripped: a table's first cell may be empty."""
-    number, empty = 0, True
-    try:
-        file = xopen(path, "rt", encoding="utf-8-sig", threads=0)
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror or error}: give a readable file") from None
-    with file:
-        try:
-            for number, line in enumerate(file, 1):
-                if line and not line.isspace():
-                    empty = False
-                    yield number, line
-        except UnicodeDecodeError as error:
-            number += error.object.count(b"\n", 0, error.start)
-            raise error_at(path, number + 1, "this is not UTF-8 text: save it as UTF-8") from None
-        except Exception as error:  # each decompressor has an error type of its own
-            problem = f"the file is truncated or damaged ({error}): copy or download it again"
-            raise error_at(path, number + 1, problem) from None
-    if empty:
-        raise error_at(path, 1, "the file is empty: give a file with sequences in it")
+class Unlabelled(UserError):
+    """There are `reads`, but nothing says which of them belong together."""
+
+    def __init__(self, name: str, reads: Reads | None = None) -> None:
+        super().__init__(name)
+        self.reads = reads
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}: these reads come without references: add --references FILE, or give "
+            "a table with 'sequence' and 'cluster' columns, as `levbench cluster --sequences` makes"
+        )
 
 
-def encode(path: Path, numbers: Sequence[int], texts: Sequence[str]) -> Sequences:
-    """Sequences from the given lines of a file, or an error that names the first bad line."""
+def bare(sequence: str) -> str:
+    """A sequence without the spaces and the marks for its ends that people write."""
+    return sequence if sequence.isalpha() else _DECORATION.sub("", sequence)
+
+
+def packed(texts: Sequence[str], error_at: Callable[[int, str], UserError]) -> Sequences:
+    """Check and pack sequences. `error_at(i, problem)` makes the error for a fault in the i-th."""
     try:
         sequences = Sequences.of(texts)
     except NotDna as error:
         text = texts[error.index]
-        hint = ", not protein" if error.letter.isalpha() else ""
-        problem = f"{error.letter!r} in {text[:30]!r} is not a base: give DNA (A, C, G, T, N){hint}"
-        raise error_at(path, numbers[error.index], problem) from None
+        problem = f"{error.letter!r} in {text[:_QUOTED_LETTERS]!r} is not a base"
+        raise error_at(error.index, f"{problem}: {_advice(text, error.letter)}") from None
     for index in np.flatnonzero(sequences.lengths > MAX_READ_LENGTH)[:1]:
-        raise _too_long(path, numbers[index])
+        problem = f"this sequence is over the length limit of {MAX_READ_LENGTH:,} nt: remove it"
+        raise error_at(int(index), problem)
     return sequences
 
 
-def read_reads(path: str | Path) -> tuple[list[str], Sequences]:
-    """Every read's name and sequence, in input order. A plain file's names are line numbers."""
-    path = Path(path)
-    records = _records(path)
-    names: list[str] = []
-    parts = []
-    while batch := list(islice(records, _BATCH)):
-        numbers, batch_names, texts = zip(*batch, strict=True)
-        names += batch_names
-        parts.append(encode(path, numbers, texts))
-    return names, Sequences.concatenate(parts)
+def packed_lines(file: Input, lines: Sequence[Line]) -> Sequences:
+    """Check and pack the sequences on these lines of a file."""
+    return packed([text for _, text in lines], lambda i, problem: file.error(lines[i][0], problem))
 
 
-def _records(path: Path) -> Iterator[Record]:
-    rest = lines(path)
-    first = next(rest)
-    parse = {"@": _fastq, ">": _fasta}.get(first[1][0], _plain)
-    return parse(path, chain([first], rest))
-
-
-def _plain(path: Path, rest: Iterator[Line]) -> Iterator[Record]:
-    return ((number, str(number), text) for number, text in rest)
-
-
-def _fasta(path: Path, rest: Iterator[Line]) -> Iterator[Record]:
-    start, header = next(rest)
-    pieces: list[str] = []
-    length = 0
-    for number, text in chain(rest, [(0, ">")]):
-        if text[0] == ">":
-            yield start, _name(header), "".join(pieces)
-            start, header, pieces, length = number, text, [], 0
-            continue
-        if not pieces:
-            start = number
-        pieces.append(text)
-        if (length := length + len(text)) > MAX_READ_LENGTH:  # stop early on a genome
-            raise _too_long(path, start)
-
-
-def _fastq(path: Path, rest: Iterator[Line]) -> Iterator[Record]:
-    for start, header in rest:
-        if header[0] != "@":
-            problem = f"a FASTQ record starts with '@', not {header[:30]!r}: repair the file"
-            raise error_at(path, start, problem)
-        number, sequence = next(rest, (start, ""))
-        if sequence.startswith("+"):  # a read trimmed to nothing has two blank lines
-            yield start, _name(header), ""
-            continue
-        (_, plus), (_, quality) = next(rest, (0, "")), next(rest, (0, ""))
-        if not plus.startswith("+") or len(quality) != len(sequence):
-            raise error_at(
-                path,
-                start,
-                "this FASTQ record is truncated or malformed: it needs four lines, with one "
-                "quality for each base; copy the file again or remove the record",
-            )
-        yield number, _name(header), sequence
-
-
-def _name(header: str) -> str:
-    words = header[1:].split(maxsplit=1)
-    return words[0] if words else ""
-
-
-def _too_long(path: Path, line: int) -> UserError:
-    problem = f"this sequence is over the length limit of {MAX_READ_LENGTH:,} nt: remove it"
-    return error_at(path, line, problem)
+def _advice(text: str, letter: str) -> str:
+    if text.isalpha() and text.isupper() and len(_ONLY_IN_PROTEIN & set(text)) > 1:
+        return "give DNA (A, C, G, T, N), not protein"
+    if re.match(f"3{_PRIME}", text):
+        return "write the sequence from its 5' end to its 3' end"
+    if letter in "-.":
+        return "remove the gaps, as of an alignment"
+    if letter in "/*[":
+        return "remove the codes for chemical modifications"
+    return "give only sequences of A, C, G, T and N there"

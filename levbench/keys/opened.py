@@ -96,6 +96,12 @@ class OpenedFiles:
                 found[name] = _CHANGED if stamp and stamp != now else _digest(path)
         return dict(sorted(found.items()))
 
+    def paths(self, method: Code) -> list[Path]:
+        """Every file that a method needs: its code, and those that it read or names."""
+        plugins = {"method": method}
+        located = (_located(name, plugins) for name in self.digests(plugins))
+        return [*method.files, *filter(None, located)]
+
     def _module_files(self) -> Iterator[Path]:
         """Loose modules that were imported, perhaps by a name that was computed."""
         modules = filter(None, map(sys.modules.get, self._modules))

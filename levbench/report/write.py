@@ -1,8 +1,13 @@
-"""The report files of a results folder."""
+"""The report files of a results folder, and the guard that keeps them from replacing others."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
+from levbench.errors import UserError
 from levbench.io.files import write_atomically
+from levbench.io.inputs import STANDARD_STREAM
+from levbench.io.outputs import check_not_an_input, check_writable
 from levbench.report import text
 from levbench.report.page import page
 from levbench.report.parts import missing_parts
@@ -14,11 +19,41 @@ _FILES = {
     "report.tex": text.latex,
     "report.html": page,
 }
+# How each file that levbench wrote is known. A report ends with the command that made it, so one
+# to which somebody has added notes is no longer levbench's to replace.
+_MARKS = {
+    "plan.json": rb'\A\{\s*"format": \d+,\s*"suite": ',
+    "results.csv": rb"\Amethod,dataset,seed,status,",
+    "report.md": rb"\nMade by: levbench run .*\s*\Z",
+    "report.tex": rb"Made by: levbench run .*\s*\Z",
+    "report.html": rb"<p>Made by: levbench run .*\s*</body>\s*</html>\s*\Z",
+}
+
+
+def check_results_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work, a folder that cannot be written or has others' files in the way."""
+    if folder == STANDARD_STREAM or (folder.exists() and not folder.is_dir()):
+        raise UserError(f"{folder} is not a folder: give --out a folder for the results")
+    inputs = list(inputs)
+    was_run_into = (folder / "plan.json").exists() or (folder / "records").is_dir()
+    for name, mark in _MARKS.items():
+        check_not_an_input(path := folder / name, inputs)
+        check_writable(path)
+        if path.exists() and not (was_run_into and path.is_file() and _has(mark, path)):
+            raise UserError(
+                f"{path} is not as levbench wrote it, and is not replaced: move it away, or use "
+                "another folder"
+            )
 
 
 def write_reports(results: Results, folder: Path) -> None:
     """Write each format. A report that a missing plugin laid out is better than one without it."""
+    check_results_folder(folder)  # again, since a run takes long enough for that to change
     for name, render in _FILES.items():
-        if missing_parts(results) and (folder / name).exists():
-            continue
-        write_atomically(folder / name, render(results).encode(errors="replace"))
+        if not (missing_parts(results) and (folder / name).exists()):
+            write_atomically(folder / name, render(results).encode(errors="replace"))
+
+
+def _has(mark: bytes, path: Path) -> bool:
+    content = path.read_bytes()
+    return not content or bool(re.search(mark, content))  # an empty file has nothing to lose

@@ -5,9 +5,10 @@ from contextlib import closing
 from pathlib import Path
 
 from levbench.data.dataset import Dataset
-from levbench.data.load import load_dataset
+from levbench.data.load import files_of, load_dataset
 from levbench.errors import unknown
-from levbench.io.files import write_atomically
+from levbench.io.outputs import check_not_an_input, check_output, writing
+from levbench.keys.opened import OpenedFiles
 from levbench.model import read_model
 from levbench.records import Result
 from levbench.registry import Registry
@@ -36,11 +37,15 @@ def fit_model(
     """Save the model if it can be fitted. The result says why if it cannot."""
     if budget not in BUDGETS:
         raise unknown("budget", budget, BUDGETS)
-    method = required(Registry(plugins), "method", selector)
+    data = data or defaults()["data"]
+    with (opened := OpenedFiles()).watching():
+        method = required(Registry(plugins), "method", selector)
+    inputs = [*files_of(data, references), *plugins, *opened.paths(method.code)]
+    check_output(out, inputs, is_binary=True)
     machine = probe(device, set(method.code.libraries), uses_torch=method.code.uses_torch)
     if machine.warning:
         print(machine.warning, file=sys.stderr)
-    dataset = load_dataset(data or defaults()["data"], references)
+    dataset = load_dataset(data, references)
     sequences, _, subset = BUDGETS[budget]
     conditions = FitConditions(dataset.digest, seed, sequences, subset, machine.device)
     job = fit_job(method, conditions, machine)
@@ -48,7 +53,10 @@ def fit_model(
         local.share(dataset)
         [(_, result)] = local.run([job], progress.advance, alone=True)
     if result.status == "ok":
-        write_atomically(out, _relabelled(job, dataset))
+        opened.inherit(result.files)  # some are known only now that the method has read them
+        check_not_an_input(out, opened.paths(method.code))
+        with writing(out) as file:
+            file.write(_relabelled(job, dataset))
         print(f"Saved {method.label}, fitted on {dataset.name}, to {out}", file=sys.stderr)
     return result
 

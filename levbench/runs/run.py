@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from levbench.data.dataset import Dataset
-from levbench.data.load import load_dataset
+from levbench.data.load import files_of, load_dataset
 from levbench.data.stored import digest_of
 from levbench.errors import UserError
 from levbench.records import Folder, Plan, Record
 from levbench.report.results import Results
-from levbench.report.write import write_reports
+from levbench.report.write import check_results_folder, write_reports
 from levbench.runs.backend import Backend
 from levbench.runs.execute import Execution
 from levbench.runs.lineup import Lineup, choose
@@ -39,12 +39,18 @@ def run_suite(options: Options) -> Ending:
     name, suite = load_suite(options.suite)
     lineup = choose(suite, options)
     stages = [Stage.of(task, lineup.index) for task in lineup.tasks]
+    data = options.data or suite.data
+    inputs = [] if isinstance(data, Dataset) else files_of(data, options.references)
+    inputs += map(Path, [options.suite, *options.plugin])
+    if options.out:
+        check_results_folder(Path(options.out), inputs)
     stopped_by: BaseException | None = None
     with closing(_backend(options, lineup, stages)) as backend:
-        dataset = _dataset(options.data or suite.data, options.references)
+        dataset = _dataset(data, options.references)
         work = Planner(name, suite, options, lineup, stages, dataset, backend.machines).work()
         plan = work.plan
         folder = Folder(Path(options.out or _default_out(name, dataset.name, options.budget)))
+        check_results_folder(folder.path, inputs)
         execution = Execution(work, folder)
         from_scratch = options.force or options.debug  # a breakpoint must be reached every time
         if not from_scratch:
@@ -68,7 +74,7 @@ def run_suite(options: Options) -> Ending:
         plan.save(folder.plan_file)  # another run may have used the folder meanwhile
         write_reports(results, folder.path)
         _say(f"Reports are in {folder.path}")
-    except OSError as error:
+    except (OSError, UserError) as error:
         stopped_by = stopped_by or error
     return Ending(results, stopped_by)
 

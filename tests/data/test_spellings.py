@@ -1,13 +1,15 @@
 """The same content gives the same data set, however it is written."""
 
+import bz2
 import gzip
+import lzma
 import random
 
 import pytest
 
 from levbench.data.load import load_dataset
 from levbench.data.split import make_dataset
-from levbench.io.reads import read_reads
+from levbench.io.layouts import read_reads
 from tests.data import writers as w
 
 LAYOUTS = {
@@ -27,6 +29,10 @@ SPELLINGS = {
     "gzip": lambda text: gzip.compress(text.encode()),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "no final newline": str.rstrip,
+    "old mac": lambda text: text.replace("\n", "\r"),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
     "trailing spaces": lambda text: text.replace("\n", " \t\n"),
 }
 
@@ -109,9 +115,9 @@ def test_cnr_separators(write, pool, expected, opens, closes, empty_ends):
 
 @pytest.mark.parametrize("render", [w.fasta, w.fastq])
 def test_every_record_is_read_in_order(write, render):
-    names, sequences = read_reads(write(render(["ACGT", "", "acguRY", ""])))
-    assert (names, list(sequences)) == (["r0", "r1", "r2", "r3"], ["ACGT", "", "ACGTNN", ""])
+    reads = read_reads(write(render(["ACGT", "", "acguRY", ""])))
+    assert (reads.names, list(reads.sequences)) == (["r0", "r1", "r2", "r3"], ["ACGT", "", "ACGTNN", ""])
 
 
 def test_plain_reads_are_named_by_line(write):
-    assert read_reads(write("ACGT\n\nGG\n"))[0] == ["1", "3"]
+    assert read_reads(write("ACGT\n\nGG\n")).names == ["1", "3"]

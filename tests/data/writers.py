@@ -39,7 +39,7 @@ def cnr(pool):
 
 
 def table(pool, header="sequence,cluster", row="{read},{name}"):
-    names = ["NA", "007", "7", "7.0", "null", *range(100, 100 + len(pool))]
+    names = ["NAT", "007", "7", "7.0", "0", *range(100, 100 + len(pool))]
     rows = [
         row.format(read=read, name=name)
         for name, (_, reads) in zip(names, pool, strict=False)

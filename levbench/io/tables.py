@@ -1,0 +1,187 @@
+"""Tables of sequences: CSV, TSV and xlsx, with any title lines and the columns in any order."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import BinaryIO
+
+from levbench.errors import UserError
+from levbench.io.inputs import Input, Line, encoding_of
+from levbench.io.reads import bare
+
+TITLE_LINES = 30  # the most that may stand above the first row of sequences
+_DELIMITERS = "\t,;|"
+
+# The names of each kind of column in order of preference, in lower case and letters alone.
+_SEQUENCE_NAMES = ("sequence", "seq", "readsequence", "oligosequence", "sequences", "dna")
+_DOUBTFUL_SEQUENCE_NAMES = ("read", "reads")  # which beside a sequence column hold names
+_ANY_SEQUENCE_NAMES = (*_SEQUENCE_NAMES, *_DOUBTFUL_SEQUENCE_NAMES)
+_COLUMN_NAMES = {
+    "cluster": ("cluster", "clusterid", "clustername", "clusterlabel", "label", "group"),
+    "name": ("read", "readid", "readname", "name", "oligoname", "sequencename", "id", "oligo"),
+}
+_RUN_OF_BASES = re.compile(r"(?:[ACGTUN] ?){12}", re.IGNORECASE)  # which no word has
+_SWALLOWED_ROW = re.compile(r"\n.*([ACGT]{4}|[acgt]{12})", re.DOTALL)
+
+# A spreadsheet runs a cell that opens like a formula, unless a quote stands before it.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+Row = tuple[int, list[str]]  # its line number and its cells
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows under a table's header, and where its known columns are."""
+
+    file: Input
+    header: list[str]
+    columns: dict[str, int]  # "sequence", and "cluster" and "name" if it has them
+    rows: list[Row]
+
+    def sequences(self, beside: str) -> tuple[list[Line], list[str]]:
+        """Each sequence with its line number, and its cell in another column, or "".
+
+        A row with no sequence counts, as a read trimmed to nothing, only if it has a cluster.
+        """
+        sequence, cluster, other = map(self.columns.get, ("sequence", "cluster", beside))
+        rows = [row for row in self.rows if _cell(row[1], sequence) or _cell(row[1], cluster)]
+        lines = [(number, bare(_cell(cells, sequence))) for number, cells in rows]
+        if self.header == ["read", "cluster"] and not any(
+            _RUN_OF_BASES.search(t) for _, t in lines
+        ):
+            raise UserError(
+                f"{self.file} has no sequences: if `levbench cluster` made it, add --sequences"
+            )
+        return lines, [_cell(cells, other) for _, cells in rows]
+
+
+def read_table(file: Input, *, is_workbook: bool) -> Table:
+    """Find the header and the column of sequences."""
+    with file.open() as stream:
+        content = stream.read()
+    if is_workbook:
+        return _sheet_of_sequences(file, content)
+    text = content.decode(encoding_of(content), "backslashreplace").removeprefix("\ufeff")
+    head = list(islice(filter(str.strip, _lines_of(text)), TITLE_LINES))
+    delimiter = delimiter_of(head) or ","
+    if table := _find_table(file, _rows(file, text, delimiter)):
+        return table
+    raise file.error(1, "no header names a 'sequence' column: add or rename one")
+
+
+def delimiter_of(lines: list[str]) -> str | None:
+    """What parts the cells, judged by a file's first lines. None if they are no table."""
+    first = _first_with_bases([[line] for line in lines])
+    for line in reversed(lines[:first]):
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+            if _places(line.split(delimiter), _ANY_SEQUENCE_NAMES):
+                return delimiter
+    row = lines[min(first, len(lines) - 1)].strip()  # with no header, the first row must tell
+    delimiter = max(_DELIMITERS, key=row.count)
+    return delimiter if delimiter in row or row.startswith('"') else None
+
+
+def write_table(file: BinaryIO, columns: dict[str, Iterable[object]]) -> None:
+    """Write columns as TSV, with quotes where a reader needs them."""
+    text = io.TextIOWrapper(file, "utf-8", newline="")
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows(zip(*columns.values(), strict=True))
+    text.detach()
+
+
+def as_text(cell: str) -> str:
+    """The cell with a `'` before it if a spreadsheet would run it. Reading a table undoes this."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _cell(cells: list[str], place: int | None) -> str:
+    cell = cells[place].strip() if place is not None and place < len(cells) else ""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _lines_of(text: str) -> Iterator[str]:
+    return (match[1] + "\n" for match in re.finditer(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n|\Z)", text))
+
+
+def _rows(file: Input, text: str, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(_lines_of(text), delimiter=delimiter, skipinitialspace=True)
+    number = 1
+    try:
+        for cells in reader:
+            if reader.line_num > number and any(map(_SWALLOWED_ROW.search, cells)):
+                raise file.error(number, "a quote is still open where the line ends: close it")
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error:
+        problem = "a cell here is far too long: close its quote, or remove the row"
+        raise file.error(number, problem) from None
+
+
+def _sheet_of_sequences(file: Input, content: bytes) -> Table:
+    from openpyxl import load_workbook  # slow to import
+
+    try:
+        workbook = load_workbook(io.BytesIO(content), data_only=True)
+    except Exception as error:  # openpyxl passes on the errors of zip and XML as they come
+        raise UserError(
+            f"{file}: this workbook cannot be opened ({error}): save it again"
+        ) from None
+    tables = {}
+    for sheet in workbook.worksheets:
+        rows = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
+        if table := _find_table(file, enumerate(rows, 1), needs_bases=True):
+            tables[sheet.title] = table
+    if len(tables) != 1:
+        found = f"the sheets {', '.join(tables)} all hold" if tables else "no sheet holds"
+        raise UserError(f"{file}: {found} sequences: put them on one sheet, under 'Sequence'")
+    return tables.popitem()[1]
+
+
+def _find_table(file: Input, rows: Iterator[Row], needs_bases: bool = False) -> Table | None:
+    """The header is the last row above the sequences that names them, or else the very last."""
+    head = list(islice((row for row in rows if any(map(str.strip, row[1]))), TITLE_LINES))
+    first = _first_with_bases([cells for _, cells in head])
+    with_bases = _columns_with_bases(head[first][1]) if first < len(head) else []
+    if needs_bases and not with_bases:
+        return None
+    naming = [i for i in range(first) if _places(head[i][1], _ANY_SEQUENCE_NAMES)]
+    start = naming[-1] + 1 if naming else first
+    header = head[start - 1][1] if start else []
+
+    candidates = _places(header, _SEQUENCE_NAMES)[:1] or with_bases
+    candidates = candidates or _places(header, _DOUBTFUL_SEQUENCE_NAMES)[:1]
+    if len(candidates) > 1:
+        problem = "several columns hold sequences: name the one to use 'sequence' in a header"
+        raise file.error(head[first][0], problem)
+    if not candidates:
+        return None
+    columns = {"sequence": candidates[0]}
+    for column, names in _COLUMN_NAMES.items():
+        for place in [each for each in _places(header, names) if each not in columns.values()][:1]:
+            columns[column] = place
+    body = [
+        row for row in chain(head[start:], rows) if row[1] != header
+    ]  # as where tables were joined
+    return Table(file, header, columns, body)
+
+
+def _first_with_bases(rows: list[list[str]]) -> int:
+    return next((i for i, cells in enumerate(rows) if _columns_with_bases(cells)), len(rows))
+
+
+def _columns_with_bases(cells: list[str]) -> list[int]:
+    return [place for place, cell in enumerate(cells) if _RUN_OF_BASES.search(cell)]
+
+
+def _places(header: list[str], names: Iterable[str]) -> list[int]:
+    plain = list(map(_plain_name, header))
+    return [plain.index(name) for name in names if name in plain]
+
+
+def _plain_name(cell: str) -> str:
+    """So that `Cluster ID` is `clusterid`, and `Sequence (5' to 3')` is `sequence`."""
+    return re.sub(r"5(to)?3$", "", re.sub(r"[\W_]", "", cell.lower()))
