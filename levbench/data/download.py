@@ -1,26 +1,26 @@
 """The public data sets, downloaded once into the cache and checked.
 
-pooch is slow to import, so the functions that need it import it themselves.
+A download grows as `NAME.part`, which a later run resumes, and takes its name once it is checked.
+pooch is slow to import, so the function that needs it imports it itself.
 """
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
-from typing import IO
 
+from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from levbench.errors import UserError
 from levbench.io.files import cache_dir
+from levbench.io.transfer import TransferError, complete_file, read_url
 
-_CHUNK_BYTES = 2**20
 _GIT_BLOB = "git-blob"  # git's name for a file's content, which pooch cannot check
-_WRONG_CHECKSUM = "has the wrong checksum"
 
 
 @dataclass(frozen=True)
@@ -83,116 +83,112 @@ def fetch(remote: Remote) -> Path:
         UserError: The download failed, or the file that is already there is not the right one.
     """
     path = cache_dir() / "downloads" / remote.name
-    if path.is_file():
-        # pooch would overwrite a wrong file, but the user may have saved this one by hand.
-        if fault := _size_fault(path, remote) or _checksum_fault(path, remote):
-            raise UserError(f"{path} {fault}: delete it to download it again")
-        return path
-    advice = f"try again, or save it yourself as {path}"
-    try:
-        _retrieve(remote, path)
-    except _WrongFile as fault:
-        raise UserError(f"the download of {remote.url} {fault}: {advice}") from None
-    except (OSError, ValueError, LookupError) as error:  # the errors of requests are OSErrors
-        cause = getattr(error, "strerror", None) or type(error).__name__
-        raise UserError(f"cannot download {remote.url} ({cause}): {advice}") from None
+    if not path.is_file():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)  # even offline, for a file saved by hand
+            with _only_downloader(path):
+                # Another run may have finished the file while this one waited.
+                if not path.is_file() and _download(remote, path):
+                    return path
+        except TransferError as error:
+            advice = f"try again, or save it yourself as {path}"
+            raise UserError(f"cannot download {remote.url} ({error}): {advice}") from None
+        except OSError as error:
+            advice = "make room or set LEVBENCH_CACHE to another folder"
+            raise UserError(f"cannot write {path} ({error.strerror or error}): {advice}") from None
+    # A wrong file is not replaced, because the user may have saved it by hand.
+    if fault := _fault(path, remote.size, remote.checksum):
+        raise UserError(f"{path} {fault}: delete it to download it again")
     return path
 
 
-class _WrongFile(Exception):
-    """What arrived is not the file that was expected. The message says how it differs."""
-
-
-def _retrieve(remote: Remote, path: Path) -> None:
-    import pooch
-
-    path.parent.mkdir(parents=True, exist_ok=True)  # even offline, for a file saved by hand
-    checksum = remote.checksum or _recorded_checksum(remote.record, path.name)
-    known_hash = None if checksum.startswith(_GIT_BLOB) else checksum
-
-    def downloader(url: str, output_file: str, _: object) -> None:
-        draft = Path(output_file)
-        draft.unlink()  # pooch makes it private to its owner, and a cache may be shared
-        with draft.open("xb") as file, _progress_bar() as progress:
-            shown = _FileWithProgress(file, progress, remote)
-            pooch.HTTPDownloader(chunk_size=_CHUNK_BYTES)(url, shown, None)
-        if fault := _size_fault(draft, remote):
-            raise _WrongFile(fault)
-        if not known_hash and (fault := _checksum_fault(draft, remote)):
-            raise _WrongFile(fault)
-
+@contextmanager
+def _only_downloader(path: Path) -> Iterator[None]:
+    """Keep other runs away from the partial file. A run that dies loses its lock."""
+    lock = FileLock(f"{path}.lock")
     try:
-        with _pooch_silenced():
-            pooch.retrieve(remote.url, known_hash, path.name, path.parent, downloader=downloader)
-    except OSError:
-        raise  # some errors of requests are ValueErrors too
-    except ValueError:  # which is how pooch reports a hash that does not match
-        raise _WrongFile(_WRONG_CHECKSUM) from None
+        lock.acquire(timeout=0)
+    except Timeout:
+        print(f"Waiting for another run that is downloading {path}", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
-def _size_fault(path: Path, remote: Remote) -> str | None:
-    size = path.stat().st_size
-    return None if size == remote.size else f"has {size:,} bytes in place of {remote.size:,}"
+def _download(remote: Remote, path: Path) -> bool:
+    """Download and check the file. The result is False if the user saved one there meanwhile."""
+    checksum = remote.checksum or _recorded_checksum(remote, path)
+    partial = path.with_name(f"{path.name}.part")
+    with _progress_bar(remote) as on_progress:
+        complete_file(remote.url, partial, remote.size, on_progress)
+    if fault := _fault(partial, remote.size, checksum):
+        partial.unlink()
+        raise TransferError(f"it {fault}")
+    return _move_unless_taken(partial, path)
 
 
-def _checksum_fault(path: Path, remote: Remote) -> str | None:
-    if not remote.checksum:
+def _move_unless_taken(partial: Path, path: Path) -> bool:
+    with suppress(OSError):
+        path.hardlink_to(partial)  # unlike a rename, this never replaces a file
+    if not path.exists():  # the file system has no hard links
+        partial.rename(path)
+        return True
+    was_moved = path.samefile(partial)
+    partial.unlink()
+    return was_moved
+
+
+def _fault(path: Path, size: int, checksum: str) -> str | None:
+    """How the file differs from the one expected, if it does. An empty checksum is not checked."""
+    if (found_size := path.stat().st_size) != size:
+        return f"has {found_size:,} bytes in place of {size:,}"
+    if not checksum:
         return None
-    algorithm, _, expected = remote.checksum.partition(":")
+    algorithm, _, expected = checksum.partition(":")
     if algorithm == _GIT_BLOB:
-        found = hashlib.sha1(b"blob %d\0" % remote.size + path.read_bytes()).hexdigest()
+        found = hashlib.sha1(b"blob %d\0" % size + path.read_bytes()).hexdigest()
     else:
         from pooch import file_hash
 
         found = file_hash(str(path), algorithm)
-    return None if found == expected else _WRONG_CHECKSUM
+    return None if found == expected else "has the wrong checksum"
 
 
-def _recorded_checksum(record: str, name: str) -> str:
-    """The checksum that a Zenodo record gives for the file of this name."""
-    from pooch import HTTPDownloader
+def _recorded_checksum(remote: Remote, path: Path) -> str:
+    """The checksum that the file's Zenodo record gives for it."""
+    try:
+        return _checksum_in(read_url(remote.record), path.name)
+    except TransferError as error:
+        advice = f"try again, or save {remote.url} yourself as {path}"
+        raise UserError(f"cannot read the record {remote.record} ({error}): {advice}") from None
 
-    answer = BytesIO()
-    HTTPDownloader()(record, answer, None)
-    # Zenodo has had two spellings of a file's entry.
-    files = json.loads(answer.getvalue())["files"]
-    checksum = {file.get("key") or file["filename"]: file["checksum"] for file in files}[name]
-    return checksum if ":" in checksum else f"md5:{checksum}"
+
+def _checksum_in(record: bytes, name: str) -> str:
+    try:
+        # Zenodo has had two spellings of a file's entry.
+        files = json.loads(record)["files"]
+        checksum = {file.get("key") or file["filename"]: file["checksum"] for file in files}[name]
+        checksum = checksum if ":" in checksum else f"md5:{checksum}"
+        hashlib.new(checksum.partition(":")[0])  # an unknown algorithm fails before the download
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise TransferError(f"it gives no checksum for {name}") from None
+    return checksum
 
 
 @contextmanager
-def _pooch_silenced() -> Iterator[None]:
-    """pooch logs each attempt and advice for programmers, which would bury a one-line error."""
-    from pooch import get_logger
-
-    logger = get_logger()
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        yield
-    finally:
-        logger.disabled = was_disabled
-
-
-def _progress_bar() -> Progress:
+def _progress_bar(remote: Remote) -> Iterator[Callable[[int], None]]:
+    """A function that shows on standard error how many of the file's bytes are there."""
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), DownloadColumn()
-    return Progress(*columns, console=console, disable=not console.is_terminal)
+    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+        task = progress.add_task(f"Downloading {remote.name}", total=remote.size)
 
+        def show(bytes_held: int) -> None:
+            # A log gets one line, and only once bytes arrive, so an offline error stands alone.
+            if progress.disable and not progress.tasks[0].completed:
+                console.print(f"Downloading {remote.name} ({remote.size:,} B)")
+            progress.update(task, completed=bytes_held)
 
-class _FileWithProgress:
-    """A file that advances a progress bar as it is written to."""
-
-    def __init__(self, file: IO[bytes], progress: Progress, remote: Remote) -> None:
-        self._file, self._progress, self._remote = file, progress, remote
-        self._task = progress.add_task(f"Downloading {remote.name}", total=remote.size)
-
-    def write(self, chunk: bytes) -> None:
-        # A log gets one line, and only once bytes arrive, so that an offline error stands alone.
-        if self._progress.disable and not self._file.tell():
-            self._progress.console.print(
-                f"Downloading {self._remote.name} ({self._remote.size:,} B)"
-            )
-        self._progress.advance(self._task, self._file.write(chunk))
-
-    def flush(self) -> None:
-        self._file.flush()
+        yield show
