@@ -27,7 +27,9 @@ def files(bench, tiny):
     bench.write("other.fastq", "@a\nA\n+\nI\n")
     bench.write("helper.py", "")
     bench.write("weights", "1")
-    bench.extend("\nimport helper\nCounts.estimate = lambda _, d: d * int(open('weights').read())\n")
+    bench.extend(
+        "\nimport helper\nCounts.estimate = lambda _, d: d * int(open('weights').read())\n"
+    )
     Path("m").write_bytes(MODEL.read_bytes())
     Path("link").symlink_to("d/reads.txt")
     Path("twin").hardlink_to("d/reads.txt")
@@ -72,7 +74,9 @@ def test_an_unsafe_output_is_refused_and_nothing_changes(files, cli, command, ca
     assert "weights" in command or (said.count("\n") == 1 and not Path("cache/data").exists())
 
 
-@pytest.mark.parametrize("name", ["report.md", "report.tex", "report.html", "results.csv", "plan.json"])
+@pytest.mark.parametrize(
+    "name", ["report.md", "report.tex", "report.html", "results.csv", "plan.json"]
+)
 def test_a_results_folder_keeps_a_file_that_is_not_its_own(bench, name):
     for has_run in False, True:
         bench.write(f"out/{name}", "my notes")

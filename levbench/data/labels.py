@@ -20,6 +20,7 @@ _STANDARD_DEVIATIONS = 3
 _MAD_TO_SD = 1.4826  # for a normal distribution
 # Mates must be the nearer pair in more than half of all comparisons, by a margin between these.
 _LEAST_MARGIN, _MOST_MARGIN = 0.05, 0.4
+_HEADROOM = 3  # from the nearer quarter of the mates up to the limit of chance
 _LEAST_CHANCE = 0.2  # of the length: unrelated reads that lie nearer are near-identical oligos
 
 
@@ -44,7 +45,8 @@ def without_strays(clusters: list[Cluster], name: str) -> tuple[list[Cluster], i
     limit = np.median(chance) - _STANDARD_DEVIATIONS * max(spread, 1)
     reference, reads = clusters[0]
     # Where true mates may come near the limit, setting reads aside would remove the hard ones.
-    is_clear_cut = limit >= _LEAST_CHANCE * len(reads[0]) and np.quantile(mates, 0.25) < limit / 2
+    mates_are_far_below = np.quantile(mates, 0.25) < limit / _HEADROOM
+    is_clear_cut = mates_are_far_below and limit >= _LEAST_CHANCE * len(reads[0])
     if reference or not is_clear_cut:
         return clusters, 0
     kept = [("", members) for _, reads in clusters if (members := _near_centre(reads, limit))]

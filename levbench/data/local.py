@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from hashlib import sha256
 from heapq import heappop, heappush
+from unicodedata import normalize
 
 from levbench.data.clean import median_length
 from levbench.data.cnr import read_cnr
@@ -56,7 +57,7 @@ def _labelled_clusters(table: Table) -> Found:
     lines, cells = table.sequences(beside="cluster")
     groups = defaultdict(list)
     for read, label in zip(packed_lines(table.file, lines), cells, strict=True):
-        groups[None if label.lower() in NO_LABEL else label].append(read)
+        groups[None if label.lower() in NO_LABEL else normalize("NFKC", label)].append(read)
     unlabelled = len(groups.pop(None, []))
     if unlabelled and not groups:
         raise UserError(f"{table.file}: no read has a cluster: fill in its 'cluster' column")

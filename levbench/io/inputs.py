@@ -19,7 +19,7 @@ from levbench.errors import UserError
 
 STANDARD_STREAM = Path("-")
 
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES = 2**17  # which stay in the processor's cache
 _HEAD_BYTES = 4096
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SPACE_AT_EITHER_END = re.compile(rb"^[ \t]+|[ \t]+$", re.MULTILINE)
@@ -68,13 +68,8 @@ class Input:
         is_utf16 = encoding_of(self.head()) == "utf_16"
         with self.open() as stream:
             text = codecs.EncodedFile(stream, "utf_8", "utf_16") if is_utf16 else stream
-            rest = text.read(_BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
-            while more := text.read(_BLOCK_BYTES):
-                end = (rest.rfind(b"\n") + 1) or (rest.rfind(b"\r", 0, -1) + 1)
-                if end:
-                    yield _tidied(rest[:end])
-                rest = rest[end:] + more
-            yield _tidied(rest if rest.endswith(b"\n") else rest + b"\n")
+            while block := text.read(_BLOCK_BYTES):
+                yield _tidied(block.removeprefix(codecs.BOM_UTF8) + text.readline())
 
     def lines(self) -> Iterator[Line]:
         """The lines that are not blank."""
@@ -115,6 +110,8 @@ def rereadable(path: Path) -> Iterator[Input]:
 def _tidied(block: bytes) -> bytes:
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not block.endswith(b"\n"):
+        block += b"\n"
     # Looking only beside the line ends is many times quicker than the regular expression.
     letters = np.frombuffer(block, np.uint8)
     ends = np.flatnonzero(letters == _NEWLINE)

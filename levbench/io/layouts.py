@@ -1,7 +1,7 @@
 """The front door for files: which layout one has, and its reads whatever that is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from enum import Enum
 from itertools import islice
@@ -96,65 +96,70 @@ def read_reads(sources: Sources) -> Reads:
 
 def reads_in(files: Sequence[Input]) -> Reads:
     """The reads of these files. Line numbers run on from one file to the next."""
-    parts, lines_before = [], 0
-    for file in files:
-        reads, is_numbered = _reads_in(file, lines_before)
-        parts.append(reads)
-        if is_numbered and len(reads):
-            lines_before = int(reads.names[-1])
-    if not any(parts):
-        raise UserError(f"{files[0]}: the file is empty: give a file with sequences in it")
-    return Reads.concatenate([part for part in parts if part])
+    numbering = _Numbering()
+    reads = Reads.concatenate(batch for file in files for batch in _batches_in(file, numbering))
+    return _not_empty(reads, files[0])
 
 
 def read_design(file: Input) -> Reads:
     """The designed oligos, from a table or from a file of sequences."""
     if layout_of(file) in (Layout.CNR, Layout.BINNED):
         raise UserError(f"{file} holds clusters of reads: give the designed oligos as references")
-    design, _ = _reads_in(file, is_design=True)
-    if not design:
-        raise UserError(f"{file}: the file is empty: give a file with sequences in it")
+    design = _not_empty(Reads.concatenate(_batches_in(file, _Numbering(), is_design=True)), file)
     if not (lengths := design.sequences.lengths).all():
         raise UserError(f"{file}: record {lengths.argmin() + 1} has no sequence: remove it")
     return design
 
 
-def _reads_in(file: Input, lines_before: int = 0, is_design: bool = False) -> tuple[Reads, bool]:
-    """A file's reads, and whether they are named by their line numbers."""
+def _not_empty(reads: Reads, file: Input) -> Reads:
+    if not reads:
+        raise UserError(f"{file}: the file is empty of sequences: give one that has some")
+    return reads
+
+
+class _Numbering:
+    """Names reads by their line numbers, which run on from one file to the next."""
+
+    def __init__(self) -> None:
+        self._last = 0
+
+    def batches(self, file: Input, lines: Iterable[Line]) -> Iterator[Reads]:
+        before, rest = self._last, iter(lines)
+        while batch := list(islice(rest, _BATCH)):
+            self._last = before + batch[-1][0]
+            yield Reads([str(before + number) for number, _ in batch], packed_lines(file, batch))
+
+
+def _batches_in(file: Input, numbering: _Numbering, is_design: bool = False) -> Iterable[Reads]:
     from levbench.io import sequence_files  # pysam is slow to import
 
     match layout := layout_of(file):
         case Layout.FASTQ:
-            return sequence_files.read_fastq(file), False
+            return sequence_files.read_fastq(file)
         case Layout.FASTA:
-            return sequence_files.read_fasta(file, is_design=is_design), False
+            return sequence_files.read_fasta(file, is_design=is_design)
         case Layout.SAM:
-            return sequence_files.read_sam(file), False
+            return sequence_files.read_sam(file)
         case Layout.BAM:
-            return sequence_files.read_bam(file), False
+            return sequence_files.read_bam(file)
         case Layout.TABLE | Layout.WORKBOOK:
             table = read_table(file, is_workbook=layout is Layout.WORKBOOK)
             lines, names = table.sequences(beside="name")
             if "name" in table.columns:
-                return Reads(names, packed_lines(file, lines)), False
-            return _numbered(file, iter(lines), lines_before), True
+                return [Reads(names, packed_lines(file, lines))]
+            return numbering.batches(file, lines)
         case Layout.BINNED:
-            members = (line for _, reads in read_binned(file) for line in reads)
-            return _numbered(file, members, lines_before), True
-        case _:
-            rest = (
-                line for line in file.lines() if not (is_rule(line[1], "=") or _is_comment(line[1]))
+            return numbering.batches(
+                file, (line for _, reads in read_binned(file) for line in reads)
             )
-            rest = ((number, bare(text)) for number, text in rest) if is_design else rest
-            return _numbered(file, rest, lines_before), True
+        case _:
+            return numbering.batches(file, _plain_lines(file, is_design))
 
 
-def _numbered(file: Input, lines: Iterator[Line], lines_before: int) -> Reads:
-    parts = []
-    while batch := list(islice(lines, _BATCH)):
-        names = [str(lines_before + number) for number, _ in batch]
-        parts.append(Reads(names, packed_lines(file, batch)))
-    return Reads.concatenate(parts)
+def _plain_lines(file: Input, is_design: bool) -> Iterator[Line]:
+    for number, text in file.lines():
+        if not (is_rule(text, "=") or _is_comment(text)):
+            yield number, bare(text) if is_design else text
 
 
 def _is_comment(text: str) -> bool:

@@ -1,14 +1,14 @@
 """Reads as a file gave them: names, sequences and qualities."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from levbench.errors import UserError
 from levbench.io.inputs import Input, Line
-from levbench.sequences import NotDna, Sequences
+from levbench.sequences import NotDna, Sequences, offsets_of
 
 MAX_READ_LENGTH = 100_000
 _QUOTED_LETTERS = 30
@@ -37,15 +37,18 @@ class Reads:
         return len(self.names)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Reads"]) -> "Reads":
-        """The reads of any number of parts, in order."""
-        if len(parts) <= 1:
-            return parts[0] if parts else cls([], Sequences.of([]))
-        names = [name for part in parts for name in part.names]
-        qualities = [part.qualities for part in parts if part.qualities is not None]
-        sequences = Sequences.concatenate([part.sequences for part in parts])
-        kept = np.concatenate(qualities) if len(qualities) == len(parts) else None
-        return cls(names, sequences, kept)
+    def concatenate(cls, parts: Iterable["Reads"]) -> "Reads":
+        """The reads of any number of parts, in order. Each is let go as soon as it is added."""
+        names: list[str] = []
+        codes, scores, lengths = bytearray(), bytearray(), [np.empty(0, np.int64)]
+        for part in parts:
+            names += part.names
+            codes += part.sequences.codes.data
+            scores += b"" if part.qualities is None else part.qualities.data
+            lengths.append(part.sequences.lengths)
+        sequences = Sequences(np.frombuffer(codes, np.uint8), offsets_of(np.concatenate(lengths)))
+        has_qualities = len(scores) == len(codes)
+        return cls(names, sequences, np.frombuffer(scores, np.uint8) if has_qualities else None)
 
 
 class Unlabelled(UserError):

@@ -1,4 +1,4 @@
-"""FASTQ, FASTA, SAM and BAM, which pysam parses."""
+"""FASTQ, FASTA, SAM and BAM, which pysam parses. Each reader gives its reads in batches."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from levbench.errors import UserError
 from levbench.io.inputs import Input
 from levbench.io.reads import Reads, bare, packed
 
-_BATCH = 20_000  # records held as strings at once
+_BATCH = 1000  # records held as strings at once, few enough to stay in the processor's cache
 _PHRED_OFFSET = 33
 _LINES_IN_A_RECORD = 4  # of FASTQ that is not wrapped
 _FASTA_COMMENT = re.compile(rb"\n[;#].*")
@@ -26,7 +26,7 @@ _MALFORMED = (
 )
 
 
-def read_fasta(file: Input, *, is_design: bool = False) -> Reads:
+def read_fasta(file: Input, *, is_design: bool = False) -> Iterator[Reads]:
     """The records of a FASTA file. Lines that start with `;` or `#` are comments."""
 
     def uncommented(block: bytes) -> bytes:
@@ -36,7 +36,7 @@ def read_fasta(file: Input, *, is_design: bool = False) -> Reads:
         headers = (number for number, text in file.lines() if text.startswith(">"))
         return file.error(next(islice(headers, record, None), 0) + 1, problem)
 
-    parts, done = [], 0
+    done = 0
     with _as_pipe(map(uncommented, file.blocks())) as pipe:
         for names, texts, qualities in _batches(pipe):
             if any(qualities) or len(qualities) < len(texts):
@@ -44,12 +44,11 @@ def read_fasta(file: Input, *, is_design: bool = False) -> Reads:
                     f"{file}: this FASTA has FASTQ records in it: give each its own file"
                 )
             texts = list(map(bare, texts)) if is_design else texts
-            parts.append(Reads(names, packed(texts, partial(_shifted, error_at, done))))
+            yield Reads(names, packed(texts, partial(_shifted, error_at, done)))
             done += len(names)
-    return Reads.concatenate(parts)
 
 
-def read_fastq(file: Input) -> Reads:
+def read_fastq(file: Input) -> Iterator[Reads]:
     """The records of a FASTQ file, whose lines may be wrapped."""
     lengths: list[np.ndarray] = []
     line_count = 0
@@ -62,43 +61,41 @@ def read_fastq(file: Input) -> Reads:
     def error_at(record: int, problem: str) -> UserError:
         return file.error(next(islice(_record_lines(file, lengths), record, None)) + 1, problem)
 
-    parts, done, is_whole = [], 0, True
+    done, is_whole = 0, True
     with _as_pipe(map(counted, file.blocks())) as pipe:
         for names, texts, qualities in _batches(pipe):
             lengths.append(np.fromiter(map(len, texts), np.int64, len(texts)))
             scores = _phred(qualities)
             if not (is_whole := len(qualities) == len(texts) and len(scores) == lengths[-1].sum()):
                 break
-            parts.append(Reads(names, packed(texts, partial(_shifted, error_at, done)), scores))
+            yield Reads(names, packed(texts, partial(_shifted, error_at, done)), scores)
             done += len(names)
     # pysam passes over a record with a damaged first line, so every line must be accounted for.
     if not is_whole or line_count != _LINES_IN_A_RECORD * done:
         *_, last = _record_lines(file, lengths)
         if not is_whole:
             raise file.error(last, _MALFORMED)
-    return Reads.concatenate(parts)
 
 
-def read_sam(file: Input) -> Reads:
+def read_sam(file: Input) -> Iterator[Reads]:
     """The reads of a SAM file, each once and as it was sequenced."""
     with _as_pipe(block.replace(b"\n\n", b"\n").lstrip(b"\n") for block in file.blocks()) as pipe:
-        return _read_alignments(file, pipe)
+        yield from _read_alignments(file, pipe)
 
 
-def read_bam(file: Input) -> Reads:
+def read_bam(file: Input) -> Iterator[Reads]:
     """The reads of a BAM file, each once and as it was sequenced."""
     return _read_alignments(file, str(file.path))
 
 
-def _read_alignments(file: Input, path: str) -> Reads:
-    parts = []
+def _read_alignments(file: Input, path: str) -> Iterator[Reads]:
     verbosity = pysam.set_verbosity(0)  # or htslib prints its own account of each error
     try:
         with pysam.AlignmentFile(path, check_sq=False) as alignments:
             every = alignments.fetch(until_eof=True)
             primary = (each for each in every if not (each.is_secondary or each.is_supplementary))
             while batch := list(islice(primary, _BATCH)):
-                parts.append(_reads_of(file, batch))
+                yield _reads_of(file, batch)
     except UserError:
         raise
     except (OSError, ValueError) as error:
@@ -106,7 +103,6 @@ def _read_alignments(file: Input, path: str) -> Reads:
         raise UserError(f"{file}: {problem}") from None
     finally:
         pysam.set_verbosity(verbosity)
-    return Reads.concatenate(parts)
 
 
 def _reads_of(file: Input, records: list[pysam.AlignedSegment]) -> Reads:

@@ -29,7 +29,7 @@ def expected(pool):
 def write(tmp_path):
     def write(content, name="data.txt"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 

@@ -1,7 +1,6 @@
 """Reads and designs as sequencers, vendors and shells hand them over."""
 
 import gzip
-import os
 import random
 import subprocess
 import sys
@@ -22,8 +21,6 @@ from levbench.data.split import make_dataset
 from levbench.io import inputs
 from levbench.io.layouts import read_reads
 from tests.data import writers as w
-
-RAW_NANOPORE = Path(__file__).parents[3] / "shared/data/raw-nanopore"
 
 
 def records_of(pool):
@@ -69,7 +66,9 @@ def minknow(write, records, folder="run/fastq_pass/", subfolders=("", "", "")):
     """Numbered so that an order by text would be wrong, beside files that are no reads."""
     parts = records[:5], records[5:9], records[9:]
     for number, subfolder, part in zip((2, 10, 11), subfolders, parts, strict=True):
-        write(gzip.compress(fastq(part).encode()), f"{folder}{subfolder}FAX1_pass_{number}.fastq.gz")
+        write(
+            gzip.compress(fastq(part).encode()), f"{folder}{subfolder}FAX1_pass_{number}.fastq.gz"
+        )
     write(gzip.compress(b""), f"{folder}{subfolders[0]}FAX1_pass_3.fastq.gz")
     write(fastq(records[:2]), "run/fastq_fail/FAX1_fail_0.fastq")
     return write("filename\tread_id\n", "run/sequencing_summary_FAX1.txt").parent
@@ -87,8 +86,9 @@ READS = {
     "pattern": lambda write, r: str(minknow(write, r) / "fastq_pass/*.gz"),
     "fastq_pass": lambda write, r: minknow(write, r) / "fastq_pass",
     "run": minknow,
-    "barcodes": lambda write, r: minknow(write, r, subfolders=("barcode01/",) * 2 + ("barcode02/",))
-    / "fastq_pass",
+    "barcodes": lambda write, r: (
+        minknow(write, r, subfolders=("barcode01/",) * 2 + ("barcode02/",)) / "fastq_pass"
+    ),
 }
 
 
@@ -203,7 +203,9 @@ def test_a_workbook_with_two_sheets_of_sequences_is_ambiguous(write, pool):
     assert "Plate 0, Plate 1" in w.refusal(read_reads, workbook(write, pool, sheets=2))
 
 
-@pytest.mark.parametrize("name", ["design.csv", "Design_v2.csv", "designed oligos.txt", "refs_2.csv"])
+@pytest.mark.parametrize(
+    "name", ["design.csv", "Design_v2.csv", "designed oligos.txt", "refs_2.csv"]
+)
 def test_a_folder_with_its_design(write, pool, expected, name):
     write(design_table(pool), f"run/{name}")
     assert load_dataset(minknow(write, records_of(pool))).digest == expected.digest
@@ -281,7 +283,9 @@ def test_a_stray_read_in_a_good_cluster_is_set_aside(write, pool):
 def test_shuffled_labels_are_refused(write, pool, seed):
     reads, labels = map(list, zip(*rows_of(pool), strict=True))
     random.Random(seed).shuffle(labels)
-    assert "no closer than chance" in w.refusal(load_dataset, labelled(write, zip(reads, labels, strict=True)))
+    assert "no closer than chance" in w.refusal(
+        load_dataset, labelled(write, zip(reads, labels, strict=True))
+    )
 
 
 @pytest.mark.parametrize(("shared", "error_rate"), [(88, 0.02), (60, 0.08), (0, 0.2)])
@@ -304,6 +308,5 @@ def test_inspect_shows_what_it_can_of_unlabelled_reads(write, cli):
     assert "quality 30 or more 16.7%" in words and "(Phred) 10 10 10 22.6 22.6" in words
 
 
-@pytest.mark.skipif(not os.path.isdir(RAW_NANOPORE), reason="the raw nanopore reads are absent")  # noqa: PTH112
-def test_real_minknow_reads(cli):
-    assert "5,945" in cli("inspect", RAW_NANOPORE)[1]
+def test_real_minknow_reads(cli, real):
+    assert "5,945" in cli("inspect", real / "raw-nanopore")[1]

@@ -31,7 +31,10 @@ from tests.data import writers as w
         (">a\nACGT\n@b\nACGT\n+\nIIII\n", "FASTQ records in it"),
         ("@HD\tVN:1.6\nread\t4\t*\n", "truncated or malformed"),
         ("id,x,y\na,ACGTACGTACGTAC,TTGTACGTACGTAC\n", "line 2: several columns hold sequences"),
-        ("Name,Sequence\na,/5Phos/ACGTACGTACGTAC\n", "line 2: '/' in '/5Phos/ACGTACGTACGTAC' is not a base: remove the codes"),
+        (
+            "Name,Sequence\na,/5Phos/ACGTACGTACGTAC\n",
+            "line 2: '/' in '/5Phos/ACGTACGTACGTAC' is not a base: remove the codes",
+        ),
         ("Name,Sequence\na,3'-ACGTACGTACGTAC-5'\n", "from its 5' end"),
         (b"PK\x03\x04" + bytes(40), "is a zip archive: unpack it"),
         (gzip.compress(b"x" * 257 + b"ustar\0"), "is a tar archive"),
