@@ -10,7 +10,8 @@ from traceback import extract_tb, format_exception
 OUT_OF_MEMORY = "ran out of memory"
 
 _NO_MEMORY = re.compile(
-    r"can(not|'t) allocate memory|out of memory|bad_alloc|failed to map segment|start new thread",
+    r"can(not|'t) allocate memory|out of memory|bad_alloc|failed to map segment|start new thread"
+    r"|load shared object file",
     re.IGNORECASE,
 )
 _LONGEST_REASON = 300  # characters

@@ -56,6 +56,7 @@ def snapshot():
         ("cluster d --out d/design.txt", "is an input"),
         ("cluster d --model m --out m", "is an input"),
         ("cluster --out other.fastq d/reads.txt", "a file of sequences"),
+        ("cluster d --out mine/results.csv", "a file of sequences"),
         ("cluster d --out locked", "write-protected"),
         ("cluster d --out shut/new/out.tsv", "cannot be written"),
         ("cluster d --out weights/out.tsv", "cannot be written"),

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import resource
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -261,6 +262,9 @@ def cluster(
 
 
 def main() -> None:
+    """Run a command, and turn the errors that users can mend into one line and a status."""
+    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # it waits for ever for threads' memory
     try:
         redirect_library_caches()  # before Matplotlib is imported
         app()

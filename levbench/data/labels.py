@@ -20,7 +20,10 @@ _STANDARD_DEVIATIONS = 3
 _MAD_TO_SD = 1.4826  # for a normal distribution
 # Mates must be the nearer pair in more than half of all comparisons, by a margin between these.
 _LEAST_MARGIN, _MOST_MARGIN = 0.05, 0.4
-_HEADROOM = 3  # from the nearer quarter of the mates up to the limit of chance
+_JUST_BELOW, _FEW = (
+    0.75,
+    0.05,
+)  # there is a gap if few mates lie in the last quarter below the limit
 _LEAST_CHANCE = 0.2  # of the length: unrelated reads that lie nearer are near-identical oligos
 
 
@@ -30,7 +33,7 @@ def without_strays(clusters: list[Cluster], name: str) -> tuple[list[Cluster], i
     The clusters are as `clean` leaves them. Those with references lose nothing.
 
     Raises:
-        UserError: The clusters as a whole are no closer than chance.
+        UserError: The clusters as a whole, or most of the reads, are no closer than chance.
     """
     mates, chance = _sampled_distances(clusters)
     if not len(mates):
@@ -45,12 +48,19 @@ def without_strays(clusters: list[Cluster], name: str) -> tuple[list[Cluster], i
     limit = np.median(chance) - _STANDARD_DEVIATIONS * max(spread, 1)
     reference, reads = clusters[0]
     # Where true mates may come near the limit, setting reads aside would remove the hard ones.
-    mates_are_far_below = np.quantile(mates, 0.25) < limit / _HEADROOM
-    is_clear_cut = mates_are_far_below and limit >= _LEAST_CHANCE * len(reads[0])
+    below_limit = mates[mates < limit]
+    has_gap = np.sum(below_limit > _JUST_BELOW * limit) < _FEW * len(below_limit)
+    is_clear_cut = has_gap and limit >= _LEAST_CHANCE * len(reads[0])
     if reference or not is_clear_cut:
         return clusters, 0
     kept = [("", members) for _, reads in clusters if (members := _near_centre(reads, limit))]
-    return kept, sum(len(reads) for _, reads in clusters) - sum(len(reads) for _, reads in kept)
+    before, after = (sum(len(reads) for _, reads in each) for each in (clusters, kept))
+    if after < before / 2:
+        raise UserError(
+            f"{name}: {before - after:,} of {before:,} reads are no closer than chance to their "
+            "clusters: check that each label stands beside its own read"
+        )
+    return kept, before - after
 
 
 def _sampled_distances(clusters: list[Cluster]) -> tuple[np.ndarray, np.ndarray]:

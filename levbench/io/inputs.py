@@ -21,6 +21,7 @@ STANDARD_STREAM = Path("-")
 
 _BLOCK_BYTES = 2**17  # which stay in the processor's cache
 _HEAD_BYTES = 4096
+_NOT_ASCII = bytes(range(128, 256))
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SPACE_AT_EITHER_END = re.compile(rb"^[ \t]+|[ \t]+$", re.MULTILINE)
 _NEWLINE, _SPACE, _TAB = b"\n \t"
@@ -65,9 +66,10 @@ class Input:
 
     def blocks(self) -> Iterator[bytes]:
         """Its text in blocks of whole lines, which end in `\\n` and have no space at either end."""
-        is_utf16 = encoding_of(self.head()) == "utf_16"
+        encoding = encoding_of(self.head().rstrip(_NOT_ASCII))  # whose last letter may be cut
         with self.open() as stream:
-            text = codecs.EncodedFile(stream, "utf_8", "utf_16") if is_utf16 else stream
+            is_utf8 = encoding == "utf_8"
+            text = stream if is_utf8 else codecs.EncodedFile(stream, "utf_8", encoding, "replace")
             while block := text.read(_BLOCK_BYTES):
                 yield _tidied(block.removeprefix(codecs.BOM_UTF8) + text.readline())
 

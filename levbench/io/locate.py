@@ -9,20 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from levbench.errors import UserError
-from levbench.io.inputs import STANDARD_STREAM
+from levbench.io.inputs import STANDARD_STREAM, Input
 
 Sources = str | Path | Sequence[str | Path]
 
-# The group is the kind of file: a folder's reads must all be of one kind.
 SEQUENCE_FILE = re.compile(r"\.(f(?:ast)?q|f(?:ast|n)?a|bam|sam)(\.(gz|bz2|xz|zst))?$", re.I)
 _FROM_A_SEQUENCER = re.compile(r"\.(f(ast)?q|bam|sam)(\.\w+)?$", re.I)
 _NOT_DATA = re.compile(
     r"\.|~\$|readme|licen[cs]e|copying|.*\.(md|pdf|html|json|log|py|bai|fai)$", re.I
 )
-_REFERENCES = re.compile(
-    r"(.*[\W_])?((refs?|references?|centers|centres|oligos)(?![a-z])|design)", re.I
-)
+_REFERENCES = re.compile(r"(.*[\W_])?(refs?|references?|centers|centres|oligos)(?![a-z])", re.I)
+_DESIGN = re.compile(r"(.*[\W_])?design", re.I)
 _MATE = re.compile(r"(?<![A-Za-z0-9])R[12](?=[._])")  # in the name of one file of paired reads
+_ARCHIVED_MATE = re.compile(r"^([DES]RR\d+)_[12]")  # likewise, from a sequence archive
 _PASSED = ("fastq_pass", "bam_pass", "pass")  # MinKNOW's folders, in order of preference
 _FILES_NAMED = 6  # in a message
 
@@ -93,28 +92,47 @@ def _in_folder(folder: Path, given_design: Path | None) -> Located:
         files = [path for path in files if not path.samefile(given_design)]
     designs = _designs_among(files)
     others = [path for path in files if path not in designs]
-    sequenced = [path for path in others if SEQUENCE_FILE.search(path.name)] or _below(folder)
-    clustered = [path for path in others if path.name.lower().startswith("clusters.")]
-    if sequenced:  # beside which `levbench cluster` may have left its output
-        clustered = [path for path in clustered if not path.name.lower().startswith("clusters.tsv")]
-    reads = clustered or sequenced or others
-    is_one_run = reads is sequenced and _is_one_run(sequenced)
-    if not (len(reads) == 1 or is_one_run) or (len(designs) > 1 and not given_design):
+    reads = _reads_among(others, _below(folder))
+    if not reads or (len(designs) > 1 and not given_design):
         raise UserError(
             f"{folder}: cannot tell which files hold the reads and the references (found "
-            f"{_listed(files or sequenced) or 'none'}): give the files themselves, with any "
+            f"{_listed(files or _below(folder)) or 'none'}): give the files themselves, with any "
             "paired reads merged"
         )
     return Located(reads, None if given_design else next(iter(designs), None))
 
 
+def _reads_among(files: list[Path], in_subfolders: list[Path]) -> list[Path]:
+    """The files that hold a folder's reads, or none if that is in doubt."""
+    files = [path for path in files if not is_cluster_output(path)] or files * (not in_subfolders)
+    if clustered := [path for path in files if path.name.lower().startswith("clusters.")]:
+        return clustered if len(clustered) == 1 else []
+    sequence_files = [path for path in files if SEQUENCE_FILE.search(path.name)]
+    from_sequencer = [path for path in sequence_files if _FROM_A_SEQUENCER.search(path.name)]
+    if in_subfolders:
+        return in_subfolders if not from_sequencer and _is_one_run(in_subfolders) else []
+    if from_sequencer:  # a FASTA file beside them may be more reads, or the design
+        return (
+            from_sequencer
+            if from_sequencer == sequence_files and _is_one_run(from_sequencer)
+            else []
+        )
+    return files if len(files) == 1 else []
+
+
+def is_cluster_output(path: Path) -> bool:
+    """Whether `levbench cluster` wrote this file."""
+    return _head(path).startswith(b"read\tcluster")
+
+
 def _designs_among(files: list[Path]) -> list[Path]:
-    """A sequencer's files are often named after the design, and are still reads."""
-    named = [path for path in files if _REFERENCES.match(path.name)]
-    if designs := [path for path in named if not _FROM_A_SEQUENCER.search(path.name)]:
-        return designs
-    is_plainly_references = len(named) == 1 and len(files) == 2 and "read" not in named[0].name
-    return named if is_plainly_references else []
+    """Other files are often named after the design too, so `references` counts before `design`."""
+    for pattern in _REFERENCES, _DESIGN:
+        named = [path for path in files if pattern.match(path.name) and "cluster" not in path.name]
+        if designs := [path for path in named if not _FROM_A_SEQUENCER.search(path.name)]:
+            return designs
+    # References may be FASTQ, but so may reads that are named after them.
+    return [path for path in files if _REFERENCES.fullmatch(path.name.partition(".")[0])]
 
 
 def _below(folder: Path) -> list[Path]:
@@ -128,15 +146,23 @@ def _below(folder: Path) -> list[Path]:
 
 
 def _is_one_run(files: list[Path]) -> bool:
-    """Not if they may be the same reads in two forms, or the two ends of paired reads."""
+    """Not if they may hold the same reads twice, or the two ends of paired reads."""
     kinds = {
-        match[1].lower().replace("ast", "")
-        for p in files
-        if (match := SEQUENCE_FILE.search(p.name))
+        _FROM_A_SEQUENCER.findall(path.name)[0][0].lower().replace("ast", "") for path in files
     }
-    stems = {(path.parent, _MATE.sub("R", SEQUENCE_FILE.sub(".", path.name))) for path in files}
-    # Of two FASTA files, one may well be a design under another name.
-    return len(stems) == len(files) and kinds in ({"fq"}, {"bam"}, {"sam"})
+    stems = (SEQUENCE_FILE.sub(".", path.name) for path in files)
+    unpaired = [_ARCHIVED_MATE.sub(r"\1", _MATE.sub("R", stem)) for stem in stems]
+    places = {(path.parent, stem) for path, stem in zip(files, unpaired, strict=True)}
+    first_records = [head.split(b"\n+")[0] for head in map(_head, files) if b"\n+" in head]
+    is_any_a_copy = kinds == {"fq"} and len(set(first_records)) < len(first_records)
+    return len(kinds) == 1 and len(places) == len(files) and not is_any_a_copy
+
+
+def _head(path: Path) -> bytes:
+    try:
+        return Input(path, str(path)).head()
+    except UserError:  # which is said when it is read
+        return b""
 
 
 def _files(folder: Path) -> list[Path]:

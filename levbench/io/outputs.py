@@ -1,9 +1,10 @@
 """Writing where the user asks, and never over anything of theirs."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from stat import S_ISREG
 from typing import Any, BinaryIO
@@ -12,10 +13,11 @@ from xopen import xopen
 
 from levbench.errors import UserError
 from levbench.io.files import ANY_WRITE_BIT, can_write, replacing
-from levbench.io.inputs import STANDARD_STREAM
-from levbench.io.locate import SEQUENCE_FILE
+from levbench.io.inputs import STANDARD_STREAM, Input
+from levbench.io.locate import SEQUENCE_FILE, is_cluster_output
 
 _COMPRESSIONS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz"}
+_BASES = re.compile(rb"[ACGTacgt]{20}")
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _OPEN_FILES = (Path("/dev/fd"), Path("/proc"))  # where a name stands for what the shell opened
 
@@ -28,7 +30,7 @@ def check_output(out: Path, inputs: Iterable[Path], *, is_binary: bool = False) 
             raise UserError("this output is not text: redirect it, or give --out a file")
     elif out.is_dir():
         raise UserError(f"{out} is a folder: give --out the name of a file")
-    elif out.is_file() and SEQUENCE_FILE.search(out.name):  # as after `--out *.fastq`
+    elif _holds_sequences(out):  # as after `--out *.fastq`, or `cat reads |` with `--out reads`
         raise UserError(
             f"{out} is a file of sequences, and is not replaced: give --out another name"
         )
@@ -53,7 +55,9 @@ def check_writable(out: Path) -> None:
             raise UserError(f"{out} is write-protected: allow writing, or give --out another name")
         if not out.is_file():
             return
-    if not can_write(folder := out.resolve().parent):
+    if out.is_symlink() and Path(os.path.realpath(out)).is_symlink():
+        raise UserError(f"{out} is a link that leads in a circle: give --out another name")
+    if not can_write(folder := Path(os.path.realpath(out)).parent):
         raise UserError(f"{out} cannot be written, since {folder} cannot: give --out another place")
 
 
@@ -68,6 +72,14 @@ def writing(out: Path) -> Iterator[BinaryIO]:
         else:
             yield file
         file.flush()
+
+
+def _holds_sequences(path: Path) -> bool:
+    if not path.is_file() or is_cluster_output(path):
+        return False
+    with suppress(UserError):
+        return bool(SEQUENCE_FILE.search(path.name) or _BASES.search(Input(path, "").head()))
+    return False
 
 
 def _opened(out: Path) -> AbstractContextManager[BinaryIO]:

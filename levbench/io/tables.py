@@ -16,8 +16,8 @@ TITLE_LINES = 30  # the most that may stand above the first row of sequences
 _DELIMITERS = "\t,;|"
 
 # The names of each kind of column in order of preference, in lower case and letters alone.
-_SEQUENCE_NAMES = ("sequence", "seq", "readsequence", "oligosequence", "sequences", "dna")
-_DOUBTFUL_SEQUENCE_NAMES = ("read", "reads")  # which beside a sequence column hold names
+_SEQUENCE_NAMES = ("sequence", "seq", "readsequence", "sequences", "dna")
+_DOUBTFUL_SEQUENCE_NAMES = ("read", "reads", "oligosequence")  # which may hold something else
 _ANY_SEQUENCE_NAMES = (*_SEQUENCE_NAMES, *_DOUBTFUL_SEQUENCE_NAMES)
 _COLUMN_NAMES = {
     "cluster": ("cluster", "clusterid", "clustername", "clusterlabel", "label", "group"),
@@ -48,6 +48,7 @@ class Table:
         """
         sequence, cluster, other = map(self.columns.get, ("sequence", "cluster", beside))
         rows = [row for row in self.rows if _cell(row[1], sequence) or _cell(row[1], cluster)]
+        self._refuse_gaps(last_line=rows[-1][0] if rows else 0)
         lines = [(number, bare(_cell(cells, sequence))) for number, cells in rows]
         if self.header == ["read", "cluster"] and not any(
             _RUN_OF_BASES.search(t) for _, t in lines
@@ -56,6 +57,15 @@ class Table:
                 f"{self.file} has no sequences: if `levbench cluster` made it, add --sequences"
             )
         return lines, [_cell(cells, other) for _, cells in rows]
+
+    def _refuse_gaps(self, last_line: int) -> None:
+        """A named row with no sequence is a lost oligo, unless it is a footer or a comment."""
+        sequence, cluster, name = map(self.columns.get, ("sequence", "cluster", "name"))
+        for number, cells in self.rows:
+            if _cell(cells, sequence) or _cell(cells, cluster) or cells[0].startswith("#"):
+                continue
+            if _columns_with_bases(cells) or (_cell(cells, name) and number < last_line):
+                raise self.file.error(number, "this row has no sequence in its column: mend it")
 
 
 def read_table(file: Input, *, is_workbook: bool) -> Table:
@@ -74,11 +84,10 @@ def read_table(file: Input, *, is_workbook: bool) -> Table:
 
 def delimiter_of(lines: list[str]) -> str | None:
     """What parts the cells, judged by a file's first lines. None if they are no table."""
+    by_each = ((_named_header([line.split(d) for line in lines]), d) for d in _DELIMITERS)
+    if named := [(i, lines[i].count(d), d) for i, d in by_each if i is not None]:
+        return max(named)[2]
     first = _first_with_bases([[line] for line in lines])
-    for line in reversed(lines[:first]):
-        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-            if _places(line.split(delimiter), _ANY_SEQUENCE_NAMES):
-                return delimiter
     row = lines[min(first, len(lines) - 1)].strip()  # with no header, the first row must tell
     delimiter = max(_DELIMITERS, key=row.count)
     return delimiter if delimiter in row or row.startswith('"') else None
@@ -142,18 +151,20 @@ def _sheet_of_sequences(file: Input, content: bytes) -> Table:
 
 
 def _find_table(file: Input, rows: Iterator[Row], needs_bases: bool = False) -> Table | None:
-    """The header is the last row above the sequences that names them, or else the very last."""
+    """The header is the row that names the sequences, or else the one just above the first."""
     head = list(islice((row for row in rows if any(map(str.strip, row[1]))), TITLE_LINES))
-    first = _first_with_bases([cells for _, cells in head])
-    with_bases = _columns_with_bases(head[first][1]) if first < len(head) else []
+    head_cells = [cells for _, cells in head]
+    named = _named_header(head_cells)
+    start = _first_with_bases(head_cells) if named is None else named + 1
+    header = head_cells[start - 1] if start else []
+    first = start + _first_with_bases(head_cells[start:])
+    with_bases = _columns_with_bases(head_cells[first]) if first < len(head) else []
     if needs_bases and not with_bases:
         return None
-    naming = [i for i in range(first) if _places(head[i][1], _ANY_SEQUENCE_NAMES)]
-    start = naming[-1] + 1 if naming else first
-    header = head[start - 1][1] if start else []
 
-    candidates = _places(header, _SEQUENCE_NAMES)[:1] or with_bases
-    candidates = candidates or _places(header, _DOUBTFUL_SEQUENCE_NAMES)[:1]
+    doubtful = _places(header, _DOUBTFUL_SEQUENCE_NAMES)
+    confirmed = [place for place in doubtful if place in with_bases]
+    candidates = (_places(header, _SEQUENCE_NAMES) + confirmed)[:1] or with_bases or doubtful[:1]
     if len(candidates) > 1:
         problem = "several columns hold sequences: name the one to use 'sequence' in a header"
         raise file.error(head[first][0], problem)
@@ -164,9 +175,22 @@ def _find_table(file: Input, rows: Iterator[Row], needs_bases: bool = False) -> 
         for place in [each for each in _places(header, names) if each not in columns.values()][:1]:
             columns[column] = place
     body = [
-        row for row in chain(head[start:], rows) if row[1] != header
+        row for row in chain(head[start:], rows) if row[1] and row[1] != header
     ]  # as where tables were joined
     return Table(file, header, columns, body)
+
+
+def _named_header(rows: list[list[str]]) -> int | None:
+    """The row that names a column of sequences. A title just above it may seem to do so too."""
+    naming = [
+        i
+        for i, cells in enumerate(rows)
+        if _places(cells, _ANY_SEQUENCE_NAMES) and not _columns_with_bases(cells)
+    ]
+    if not naming:
+        return None
+    data_start = naming[0] + _first_with_bases(rows[naming[0] :])
+    return max(i for i in naming if i < data_start)
 
 
 def _first_with_bases(rows: list[list[str]]) -> int:

@@ -15,6 +15,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from levbench import UserError
 from levbench.data import reasons
 from levbench.data.load import load_dataset
 from levbench.data.split import make_dataset
@@ -185,6 +186,11 @@ DESIGNS = {
     "primers too": lambda pool: design_table(
         pool, "Primer,Sequence (5' to 3')", "ACGTACGTACGTACGT,{s}"
     ),
+    "bases in a title": lambda pool: design_table(
+        pool, "Primer: ACACGACGCTCTTCCGATCT\nName,Sequence"
+    ),
+    "cp1252 fasta": lambda pool: design_table(pool, "", ">o{i}\n5’-{s}-3’").encode("cp1252"),
+    "a footer": lambda pool: design_table(pool) + "End of order,\n",
     "no header": lambda pool: design_table(pool, ""),
     "one column": lambda pool: design_table(pool, "Sequence", "{s}"),
     "notes": lambda pool: design_table(pool, "Name,Note,Sequence", 'o{i},"two\nlines",{s}'),
@@ -214,7 +220,19 @@ def test_a_folder_with_its_design(write, pool, expected, name):
     assert load_dataset(reads.parent).digest == expected.digest
 
 
-@pytest.mark.parametrize("names", ["a.fq a.fq.gz", "a.fq a.bam", "a.fq pool.fa", "a.fa b.fa"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        "SRR1_1.fq SRR1_2.fq",
+        "a.fq fastq_pass/b.fq",
+        "reads.txt primers.fa",
+        "oligos_run.fq pool.fa",
+        "a.fq a.fq.gz",
+        "a.fq a.bam",
+        "a.fq pool.fa",
+        "a.fa b.fa",
+    ],
+)
 def test_a_folder_that_may_hold_reads_twice_is_ambiguous(write, names):
     paths = [write("ACGT", f"run/{name}") for name in names.split()]
     assert "cannot tell which" in w.refusal(read_reads, paths[0].parent)
@@ -231,6 +249,24 @@ def test_cluster_and_embed_take_labelled_layouts(write, pool, cli, render, tmp_p
     assert np.array_equal(np.load(f"{clean}.npy"), np.load(f"{labelled}.npy"))
     one, other = (pd.read_csv(f"{each}.tsv", sep="\t").cluster for each in (clean, labelled))
     assert one.equals(other) and one.nunique() == len(pool)
+
+
+def test_a_folder_is_not_misled_by_what_else_is_in_it(write, pool, cli):
+    records = records_of(pool)
+    run = minknow(write, records)
+    write(w.fasta(w.references_of(pool)), "run/library.fasta")
+    assert (
+        cli("cluster", write(fastq(records[:9])), "--sequences", "--out", run / "clusters.csv")[0]
+        == 0
+    )
+    assert len(read_reads(run)) == len(records)
+    write(fastq(records), "run/fastq_pass/all.fastq")
+    assert "cannot tell which" in w.refusal(read_reads, run)
+
+
+def test_a_read_column_wins_over_other_columns_of_bases(write, pool):
+    table = w.table(pool, "oligo_sequence,read,cluster", "ACGTACGTACGTACGT,{read},{name}")
+    assert load_dataset(write(table)).digest == load_dataset(write(w.table(pool))).digest
 
 
 def test_awkward_names_survive_and_run_nothing(write, pool, cli, tmp_path):
@@ -277,6 +313,16 @@ def test_a_stray_read_in_a_good_cluster_is_set_aside(write, pool):
     found = load_dataset(labelled(write, rows_of(pool) + strays))
     assert found.digest == load_dataset(labelled(write, rows_of(pool))).digest
     assert found.set_aside[reasons.STRAY] == 5
+
+
+def test_half_shuffled_labels_never_pass_in_silence(write, pool):
+    rows = rows_of(pool)
+    rows[::2] = [(read, (label + 7) % len(pool)) for read, label in rows[::2]]
+    rows[::4] = [(read, (label + 5) % len(pool)) for read, label in rows[::4]]
+    try:
+        assert load_dataset(labelled(write, rows)).set_aside[reasons.STRAY] > len(rows) / 3
+    except UserError as error:
+        assert "no closer than chance" in str(error)
 
 
 @pytest.mark.parametrize("seed", range(5))

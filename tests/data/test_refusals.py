@@ -40,6 +40,11 @@ from tests.data import writers as w
         (gzip.compress(b"x" * 257 + b"ustar\0"), "is a tar archive"),
         (gzip.compress(gzip.compress(b"ACGT")), "compressed twice"),
         (b"\x8bPOD\r\n", "POD5"),
+        (
+            "Name,Note,Sequence\na,,ACGTACGTACGTAC\nb,ACGTACGTACGTAC\n",
+            "line 3: this row has no sequence",
+        ),
+        ("Name,Sequence\na,\nb,ACGTACGTACGTAC\n", "line 2: this row has no sequence"),
         ("<!DOCTYPE html>", "a web page"),
         (bytes(range(256)), "is not text"),
         ('sequence,cluster\nACGT,"1\nACGT,2\n', "line 2: a quote"),
