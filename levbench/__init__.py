@@ -14,7 +14,7 @@ _PUBLIC_NAMES = {
     "contracts.section": ("Section",),
     "contracts.task": ("Context", "Measurement", "Task"),
     "contracts.tool": ("Tool", "Tuning"),
-    "data.dataset": ("Clusters", "Dataset", "Pairs"),
+    "data.dataset": ("Clusters", "Dataset", "GradedPairs", "Pairs"),
     "data.load": ("load_dataset",),
     "errors": ("Skip", "UserError"),
     "model": ("Model", "load_model"),

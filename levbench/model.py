@@ -49,13 +49,13 @@ class Model:
         """
         return embed(self.method, Sequences.of(sequences))
 
-    def estimate(self, a: Iterable[str], b: Iterable[str], calibrated: bool = False) -> np.ndarray:
+    def estimate(self, a: Iterable[str], b: Iterable[str], calibrated: bool = True) -> np.ndarray:
         """The estimated edits between each `a[i]` and `b[i]`. Equal sequences give 0.
 
         Args:
             a: Sequences.
             b: As many other sequences.
-            calibrated: Use the calibration even if the method has an estimate of its own.
+            calibrated: False gives the method's own estimate instead, if it has one.
         """
         a, b = Sequences.of(a), Sequences.of(b)
         if len(a) != len(b):

@@ -12,6 +12,7 @@ from levbench import migrations
 from levbench.arrays import decode
 from levbench.errors import Damaged, UserError
 from levbench.io.files import write_atomically
+from levbench.protocol import Pairing
 
 FORMAT = 2
 ESTIMATE_BITS = (
@@ -73,7 +74,7 @@ class Result(BaseModel):
     notes: str = ""  # from the method or tool
     metrics: dict[str, float] = {}
     arrays: dict[str, str] = {}
-    chosen: dict[str, Any] = {}  # the parameters that a tool set for itself on validation reads
+    chosen: dict[str, Any] = {}  # the parameters that the plugin set for itself on validation
     index: str = ""  # the one that was used, if the task uses one
     fit: Fit | None = None
     seconds: float = 0
@@ -137,6 +138,8 @@ class Data(BaseModel):
     set_aside: dict[str, int]
     validation_pairs: int
     test_pairs: int
+    graded_pairs: int = 0  # in each of validation and test
+    pairing: Pairing = "clusters"
     oracle: dict[str, float]
 
 

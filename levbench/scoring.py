@@ -1,8 +1,107 @@
-"""The figures that describe estimates and vectors on a set of pairs."""
+"""The figures that describe a method's estimates on the three kinds of pair."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from levbench.data.dataset import Pairs
+from levbench import calibration
+from levbench.contracts.method import Method
+from levbench.data.dataset import Clusters, GradedPairs, Pairs
+from levbench.model import compare, embed
+from levbench.protocol import (
+    BANDS,
+    GRADED,
+    GROSS_MISS_EDITS,
+    GROSS_MISS_SHARE,
+    HOMOLOGOUS,
+    UNRELATED,
+)
+
+
+class Compared(NamedTuple):
+    """A method's distance for each pair of one split, beside the truth.
+
+    The split's own pairs come first, in their order, and then the graded ones.
+
+    Attributes:
+        distance: The method's.
+        truth: The exact distance.
+        kind: `HOMOLOGOUS`, `UNRELATED` or `GRADED`.
+        u: The vector of each pair's first sequence.
+        v: That of its second.
+    """
+
+    distance: np.ndarray
+    truth: np.ndarray
+    kind: np.ndarray
+    u: np.ndarray
+    v: np.ndarray
+
+    def cuts(self) -> np.ndarray:
+        """The calibration that these pairs give."""
+        return calibration.calibrate(self.distance, self.truth)
+
+    def calibrated(self) -> np.ndarray:
+        """Each pair's estimate under that calibration."""
+        return calibration.apply(self.cuts(), self.distance)
+
+    def rel_all(self, estimate: np.ndarray) -> float:
+        """The error as a share of the truth, averaged within each kind and then over the kinds."""
+        relative = np.abs(estimate.astype(float) - self.truth) / self.truth
+        return float(np.mean([relative[self.kind == kind].mean() for kind in np.unique(self.kind)]))
+
+
+def compare_pairs(method: Method, split: Clusters, pairs: Pairs, graded: GradedPairs) -> Compared:
+    """Embed and compare all three kinds of pair, embedding no member of the split twice."""
+    sides = np.concatenate([pairs.left, graded.source, pairs.right])
+    members, place = np.unique(sides, return_inverse=True)
+    vectors, count = embed(method, split.sequences[members]), len(pairs) + len(graded)
+    u = vectors[place[:count]]
+    v = np.concatenate([vectors[place[count:]], embed(method, graded.copies)])
+    kind = np.concatenate(
+        [np.where(pairs.homologous, HOMOLOGOUS, UNRELATED), np.full(len(graded), GRADED)]
+    )
+    truth = np.concatenate([pairs.distance, graded.distance])
+    return Compared(compare(method, u, v), truth, kind, u, v)
+
+
+def errors(
+    compared: Compared,
+    calibrated: np.ndarray,
+    native: np.ndarray | None,
+    overall: np.ndarray,
+    length: float,
+) -> dict[str, float]:
+    """Every error that docs/protocol.md defines, by its column's name.
+
+    Args:
+        compared: The pairs.
+        calibrated: The calibrated estimate of each.
+        native: The method's own estimate of each, if it has one.
+        overall: Marks the pairs over which %RMSE and Spearman's correlation are taken.
+        length: The median length of a sequence.
+    """
+    truth, kind = compared.truth, compared.kind
+    figures = {}
+    for suffix, estimate in ("", native), ("_cal", calibrated):
+        if estimate is not None:
+            error = np.abs(estimate.astype(float) - truth)
+            figures[f"ae_g{suffix}"] = error[kind != GRADED].mean()
+            figures[f"ae_h{suffix}"] = error[kind == HOMOLOGOUS].mean()
+            figures[f"rmse_percent{suffix}"] = 100 * np.sqrt(np.mean(error[overall] ** 2)) / length
+
+    error = np.abs(calibrated.astype(float) - truth)
+    figures["ae_graded"] = error[kind == GRADED].mean()
+    figures["rel_all"] = compared.rel_all(calibrated)
+    figures["relative_cal"] = (error / truth)[kind != GRADED].mean()
+    figures["spearman"] = _spearman(compared.distance[overall], truth[overall])
+    figures["gross_misses"] = np.mean(
+        error > np.maximum(GROSS_MISS_EDITS, GROSS_MISS_SHARE * truth)
+    )
+    for band in BANDS:
+        if (inside := (band.least <= truth) & (truth <= band.most)).any():
+            figures[band.metric] = error[inside].mean()
+    return figures
 
 
 def absolute_errors(estimate: np.ndarray, pairs: Pairs, suffix: str = "") -> dict[str, float]:
@@ -22,3 +121,13 @@ def spectrum(u: np.ndarray, v: np.ndarray) -> np.ndarray:
     """Sorted eigenvalues of cov(u - v) over unrelated pairs, scaled to a mean of 1."""
     values = np.linalg.eigvalsh(np.atleast_2d(np.cov((u.astype(float) - v).T)))[::-1].clip(0)
     return values / max(values.mean(), np.finfo(float).tiny)
+
+
+def _spearman(a: np.ndarray, b: np.ndarray) -> float:
+    """Written out, since importing SciPy's statistics would double the time of a small cell."""
+
+    def ranks(values: np.ndarray) -> np.ndarray:
+        _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+        return (np.cumsum(ties) - (ties - 1) / 2)[place]
+
+    return float(np.corrcoef(ranks(a), ranks(b))[0, 1]) if np.ptp(a) and np.ptp(b) else 0.0

@@ -69,7 +69,7 @@ def test_fit_then_embed_then_load(bench, cli, tiny):
     model, vectors = load_model("m"), np.load("v.npy")
     assert vectors.shape == (30, 8) and np.array_equal(model.embed(reads), vectors)
     assert model.embed([]).shape == (0, 8)
-    estimate = model.estimate(reads, reads[::-1])
+    estimate = model.estimate(reads, reads[::-1], calibrated=False)
     assert estimate == pytest.approx(((vectors - vectors[::-1]) ** 2).sum(1), rel=1e-3)
     assert not model.estimate(reads, reads, calibrated=True).any()
 

@@ -146,7 +146,20 @@ def test_orthogonalise_nearly_gives_the_polar_factor(shape, size):
 
 def training_on(data, budget, device="cpu"):
     pairs = data.validation_pairs
-    return Training(data.train, data.validation, pairs, data.width, 0, budget, device, float, None)
+    graded = data.validation_graded
+    return Training(
+        data.train,
+        data.validation,
+        pairs,
+        data.width,
+        0,
+        budget,
+        device,
+        float,
+        None,
+        graded,
+        data.pairing,
+    )
 
 
 @pytest.mark.parametrize("recipe", ["levbench", "published"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from levbench.contracts.plugin import Plugin
 from levbench.metrics import paired
 
 if TYPE_CHECKING:
-    from levbench.data.dataset import Clusters, Pairs
+    from levbench.data.dataset import Clusters, GradedPairs, Pairs
+    from levbench.protocol import Pairing
     from levbench.sequences import Sequences
 
 
@@ -30,6 +31,9 @@ class Training:
         device: The torch device to train on, such as "cpu" or "cuda".
         progress: Call this with the share of the fit that is done, from 0 to 1.
         fit: Fits another method under the same conditions, or finds that fit in the cache.
+        validation_graded: Graded pairs of `validation.sequences`, which span all distances.
+        pairing: "clusters" for reads of oligos. Otherwise a cluster is a family of sequences or a
+            single one, as `Dataset.pairing` describes.
     """
 
     train: Clusters
@@ -41,6 +45,8 @@ class Training:
     device: str
     progress: Callable[[float], None]
     fit: Callable[[Method], Method]
+    validation_graded: GradedPairs
+    pairing: Pairing
 
 
 class Method(Plugin):
@@ -64,11 +70,13 @@ class Method(Plugin):
         metric: How two vectors are compared: "l1", "l2", "sqeuclidean", "cosine" or "hamming".
         refines_metric: Set this if `distance` is your own but only refines `metric`, so that an
             index may still search by `metric`.
+        citation: Where the method was published, in a few words, for the report.
         device: The torch device. The harness sets it before `fit` and `load_state`.
     """
 
     metric: ClassVar[str] = "l2"
     refines_metric: ClassVar[bool] = False
+    citation: ClassVar[str] = ""
     device: ClassVar[str] = "cpu"
 
     def fit(self, training: Training) -> None:
@@ -107,3 +115,11 @@ class Method(Plugin):
     def notes(self) -> str:
         """A sentence that a reader of the results should know about this fit, if there is one."""
         return ""
+
+    def choices(self) -> dict[str, Any]:
+        """The parameters that `fit` chose on validation pairs, to be shown beside its name."""
+        return {}
+
+    def training_curve(self) -> np.ndarray | None:
+        """Rows of (training sequences seen, loss), if the method has a loss to show."""
+        return None

@@ -80,7 +80,9 @@ def implementation(cls: type[AnyPlugin]) -> type[AnyPlugin]:
         return cls
     inherited = parent.parameter_types()  # type: ignore[attr-defined]
     only_sets_defaults = all(
-        key == "name" or key in inherited or (key.startswith("__") and not callable(value))
+        key in ("name", "citation")
+        or key in inherited
+        or (key.startswith("__") and not callable(value))
         for key, value in vars(cls).items()
     )
     is_preset = only_sets_defaults and cls.parameter_types() == inherited

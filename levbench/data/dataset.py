@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from levbench.protocol import Pairing
 from levbench.sequences import Sequences, offsets_of
 
 MIN_CLUSTERS = 10  # two each for validation and test, so that both have unrelated pairs
@@ -82,6 +83,30 @@ class Pairs:
 
 
 @dataclass(frozen=True)
+class GradedPairs:
+    """Sequences of one split, each with a copy that has random edits, from one to very many.
+
+        first, second = dataset.test.sequences[graded.source], graded.copies
+
+    Attributes:
+        source: The index of each pair's first sequence in the split's `sequences`.
+        copies: The edited copy of each.
+        distance: The Levenshtein distance between the two, which is at least 1.
+    """
+
+    source: np.ndarray
+    copies: Sequences
+    distance: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.distance)
+
+    def head(self, count: int | None) -> "GradedPairs":
+        """The first `count` pairs, or all of them if `count` is None or there are fewer."""
+        return GradedPairs(self.source[:count], self.copies[:count], self.distance[:count])
+
+
+@dataclass(frozen=True)
 class Dataset:
     """Clusters split three ways, with the pairs that every method is scored on.
 
@@ -100,6 +125,12 @@ class Dataset:
         test: The 20% on which methods are scored.
         validation_pairs: Pairs of `validation.sequences`.
         test_pairs: Pairs of `test.sequences`.
+        validation_graded: Graded pairs of `validation.sequences`.
+        test_graded: Graded pairs of `test.sequences`.
+        pairing: How `validation_pairs` and `test_pairs` came about. With "clusters" they are
+            homologous or unrelated. With "unclustered", a cluster is a family or one sequence, and
+            `homologous` marks nearest neighbours among random pairs. With "given" they are the
+            user's own, and it marks the nearer half.
     """
 
     name: str
@@ -113,3 +144,6 @@ class Dataset:
     test: Clusters
     validation_pairs: Pairs
     test_pairs: Pairs
+    validation_graded: GradedPairs
+    test_graded: GradedPairs
+    pairing: Pairing = "clusters"

@@ -8,8 +8,9 @@ from math import ceil
 
 import numpy as np
 
-from levbench.data.clean import clean, pack, unpack
+from levbench.data.clean import LENGTH_TOLERANCE, clean, pack, unpack
 from levbench.data.dataset import MIN_CLUSTERS, Clusters, Dataset
+from levbench.data.graded import draw_graded
 from levbench.data.labels import without_strays
 from levbench.data.pairs import draw_pairs
 from levbench.data.reasons import STRAY
@@ -18,6 +19,7 @@ from levbench.errors import UserError
 from levbench.reads.assign import Cluster
 
 PAIRS = 20_000  # for validation, and as many again for test
+GRADED_PAIRS = 10_000  # likewise
 WIDTH_STEP = 32  # a network can halve a multiple of this five times
 _HELD_OUT_DIVISOR = 5  # validation and test each get a fifth of the clusters
 
@@ -80,11 +82,19 @@ def make_dataset(
             "give more clusters, or more reads with errors in each"
         )
     longest = max(int(part.sequences.lengths.max()) for part in (train, validation, test))
+    width = width or ceil(longest / WIDTH_STEP) * WIDTH_STEP
+    median = np.median(
+        np.concatenate([part.sequences.lengths for part in (train, validation, test)])
+    )
+    lengths = (
+        ceil((1 - LENGTH_TOLERANCE) * median),
+        min(int((1 + LENGTH_TOLERANCE) * median), width),
+    )
     dataset = Dataset(
         name=name,
         simulated=simulated,
         origin=origin,
-        width=width or ceil(longest / WIDTH_STEP) * WIDTH_STEP,
+        width=width,
         set_aside=dict(sorted(lost.items())),
         digest="",
         train=train,
@@ -92,6 +102,8 @@ def make_dataset(
         test=test,
         validation_pairs=validation_pairs,
         test_pairs=test_pairs,
+        validation_graded=draw_graded(validation, GRADED_PAIRS, lengths, seed=3),
+        test_graded=draw_graded(test, GRADED_PAIRS, lengths, seed=4),
     )
     return replace(dataset, digest=digest_of(dataset))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 # The harness's whole share in the key of a fit or of an error. Raise it with any change that moves
 # such a figure. tests/test_protocol_version.py fails until that is done.
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 
 _KEY_LENGTH = 24  # hexadecimal digits
 

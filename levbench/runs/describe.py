@@ -15,6 +15,7 @@ from levbench.scoring import absolute_errors, oracle
 def data(dataset: Dataset, subset: int | None) -> tuple[Data, dict[str, str]]:
     """Its counts, and arrays about the test pairs, from which reports draw their intervals."""
     validation, test = dataset.validation_pairs.head(subset), dataset.test_pairs.head(subset)
+    graded = dataset.test_graded.head(subset)
     splits = {"train": dataset.train, "validation": dataset.validation, "test": dataset.test}
     answers, cluster = oracle(validation, test), dataset.test.labels
     counts = Data(
@@ -27,6 +28,8 @@ def data(dataset: Dataset, subset: int | None) -> tuple[Data, dict[str, str]]:
         set_aside=dataset.set_aside,
         validation_pairs=len(validation),
         test_pairs=len(test),
+        graded_pairs=len(graded),
+        pairing=dataset.pairing,
         oracle=absolute_errors(answers, test),
     )
     arrays = {
@@ -35,6 +38,8 @@ def data(dataset: Dataset, subset: int | None) -> tuple[Data, dict[str, str]]:
         "left_cluster": cluster[test.left],
         "right_cluster": cluster[test.right],
         "oracle": answers,
+        "graded_distance": graded.distance,
+        "graded_cluster": cluster[graded.source],
     }
     return counts, {name: encode(array) for name, array in arrays.items()}
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from levbench.calibration import calibrate
 from levbench.contracts.method import Method, Training
 from levbench.data.dataset import Dataset
 from levbench.errors import UserError
@@ -17,9 +16,10 @@ from levbench.io.files import cache_dir, write_atomically
 from levbench.keys import PROTOCOL_VERSION, key_of
 from levbench.keys.code import Code, versions_of
 from levbench.keys.opened import OpenedFiles, still_hold
-from levbench.model import Model, compare, embed_pairs, read_model, restore
+from levbench.model import Model, read_model, restore
 from levbench.runs.choice import Choice, in_memory
 from levbench.runs.clock import working_seconds
+from levbench.scoring import compare_pairs
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,8 @@ class Fitter:
             device=conditions.device,
             progress=self.progress,
             fit=fit_other,
+            validation_graded=data.validation_graded.head(conditions.subset),
+            pairing=data.pairing,
         )
         seed_everything(conditions.seed)
         method = new_method()
@@ -117,15 +119,23 @@ class Fitter:
         method.fit(training)
         seconds = working_seconds() - start + seconds_saved
 
-        distance = compare(method, *embed_pairs(method, data.validation, pairs))
+        curve = method.training_curve()
         about = asdict(conditions) | {
             "fit_s": seconds,
             "hardware": self.hardware,
             "dataset": data.name,
             "notes": str(method.notes() or ""),
+            "chosen": {key: np.asarray(value).item() for key, value in method.choices().items()},
+            "curve": None if curve is None else np.asarray(curve, float).tolist(),
             "length": int(np.median(data.validation.sequences.lengths)),
         }
-        return Model(method, calibrate(distance, pairs.distance), about)
+        return Model(method, self.calibration_of(method), about)
+
+    def calibration_of(self, method: Method) -> np.ndarray:
+        """The one map from a method's distance to edits, from all three kinds of pair."""
+        data, subset = self.dataset, self.conditions.subset
+        pairs, graded = data.validation_pairs.head(subset), data.validation_graded.head(subset)
+        return compare_pairs(method, data.validation, pairs, graded).cuts()
 
     def saved(self, model: Model, new_method: Callable[[], Method]) -> bytes:
         """The model's file, once a new instance is seen to load from it."""

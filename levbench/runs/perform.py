@@ -101,7 +101,7 @@ class _Performance:
 
     def measure_method(self, context: Context, result: Result) -> Measurement:
         model = self.fit(context.dataset)
-        result.notes = model.about["notes"]
+        result.notes, result.chosen = model.about["notes"], model.about["chosen"]
         result.fit = Fit(seconds=model.about["fit_s"], hardware=model.about["hardware"])
         if "task" not in self.plugins:
             return Measurement()

@@ -106,7 +106,7 @@ def _mean_estimates(model: Model, sequences: list[str], longest: int) -> np.ndar
     estimates = []
     for edits in FEW_EDITS:
         copies = [edited(sequence, edits, longest, rng) for sequence in originals]
-        estimates.append(model.estimate(originals, copies))
+        estimates.append(model.estimate(originals, copies), calibrated=False)
     return np.reshape(estimates, (len(FEW_EDITS), -1, _COPIES)).mean(axis=2)
 
 
@@ -127,7 +127,7 @@ def _measure_single_edits(model: Model, sequences: list[str], result: Measuremen
     rng = Random(0)
     originals = [sequence for sequence in sequences for _ in range(_COPIES)]
     pairs = sorted({(sequence, edited(sequence, 1, _SHORT_WIDTH, rng)) for sequence in originals})
-    estimates = model.estimate([a for a, _ in pairs], [b for _, b in pairs])
+    estimates = model.estimate([a for a, _ in pairs], [b for _, b in pairs], calibrated=False)
     errors = np.abs(estimates - 1)
     worst_first = np.argsort(-errors, kind="stable")
 
