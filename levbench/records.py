@@ -64,6 +64,7 @@ class Fit(BaseModel):
 
     seconds: float
     hardware: str
+    run: str = ""  # see `Record.run`
 
 
 class Result(BaseModel):
@@ -97,6 +98,7 @@ class Record(Stored, Result):
     key: str
     task: str
     task_params: dict[str, Any] = {}
+    run: str = ""  # when the run that made it began, which tells the times of two runs apart
     timed: bool = False  # whether it ran with nothing beside it
     method: str  # or tool
     params: dict[str, Any] = {}
@@ -119,6 +121,12 @@ class Cell(BaseModel):
     params: dict[str, Any] = {}
     seed: int
     records: dict[str, str]  # by task, in the order that they run
+    summary: str = ""  # the first line of its docstring
+    citation: str = ""
+    is_users: bool = False  # whether it came from a plugin file, an object or `--method`
+    borrowed_from: str = ""  # the name of the results folder, if it came by `--with`
+    borrowed_sequences: int = 0  # that folder's training budget
+    same_pairs: bool = True  # as the plan's, and under the same protocol
 
     @property
     def record(self) -> str:
@@ -174,6 +182,8 @@ class Plan(Stored):
     data: Data
     cells: list[Cell]
     left_out: list[str]
+    protocol: int = 1
+    others: list["Plan"] = []  # the same run on each further data set
 
 
 class Folder:
@@ -188,6 +198,14 @@ class Folder:
         if not self.plan_file.is_file():
             raise UserError(f"no results in {self.path}: name a folder made by `levbench run`")
         return Plan.load(self.plan_file)
+
+    def plans(self) -> list[Plan]:
+        """The same as one plan for each of the run's data sets."""
+        plan = self.plan()
+        return [plan.model_copy(update={"others": []}), *plan.others]
+
+    def save_plans(self, plans: list[Plan]) -> None:
+        plans[0].model_copy(update={"others": plans[1:]}).save(self.plan_file)
 
     def load(self, key: str) -> Record | None:
         """The latest record with this key, if there is one. Raises `Damaged`."""

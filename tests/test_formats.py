@@ -9,6 +9,7 @@ import pytest
 from levbench import UserError, load_model
 from levbench.records import FORMAT, Plan
 from levbench.report import text
+from levbench.report.report import Report
 from levbench.report.results import Results
 
 STORED = Path(__file__).parent / "format1"
@@ -21,7 +22,7 @@ def test_stored_results_open_whole():
     )
     figures = expected.columns.drop("reason")
     pd.testing.assert_frame_equal(results.table()[figures], expected[figures])
-    assert "CNN-5 (2)" in text.markdown(results)
+    assert "CNN-5 (2)" in text.markdown(Report([results]))
 
 
 @pytest.mark.parametrize("name", ["cgk", "cnn-pnll", "levsketch"])

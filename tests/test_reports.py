@@ -10,6 +10,7 @@ from levbench_suites.paper.table1 import LOSSES, published, published_networks
 from markdown_it import MarkdownIt
 
 from levbench.report import text
+from levbench.report.report import Report
 from levbench.report.intervals import interval, winner
 from levbench.report.page import page
 from levbench.report.results import Results
@@ -43,44 +44,44 @@ def verdicts(results):
 
 def test_names_stay_text_in_every_format():
     results = made(dict.fromkeys(HOSTILE, 1), name="=<script>|_&", sections=["errors", "frontier"])
-    for document in page(results), MarkdownIt().enable("table").render(text.markdown(results)):
+    for document in page(Report([results])), MarkdownIt().enable("table").render(text.markdown(results)):
         cells = [html.unescape(cell) for cell in re.findall(r"<td[^>]*>([^<]*)</td>", document)]
         assert set(HOSTILE) <= set(cells) and "<script" not in document
-    rows = list(csv.DictReader(io.StringIO(text.csv(results))))
+    rows = list(csv.DictReader(io.StringIO(text.csv(Report([results])))))
     assert [row["method"] for row in rows] == [name.replace("=", "'=") for name in HOSTILE]
     assert rows[0]["dataset"] == "'=<script>|_&" and results.table().method.tolist() == HOSTILE
     for escaped in r"a\textbar{}b", r"\_a\_b\_", r"R\&D", r"\$\textbackslash{}oops\$ 5\%":
-        assert escaped in text.latex(results)
+        assert escaped in text.latex(Report([results]))
 
 
 def test_the_page_needs_no_other_file():
-    document = page(made({"a": 1, "b": 2}, sections=["errors", "by-distance", "frontier"]))
+    document = page(Report([made({"a": 1, "b": 2}, sections=["errors", "by-distance", "frontier"])]))
     assert re.findall(r'(?:src|href)="(.{5})', document) == ["data:", "data:"]
 
 
 def test_the_whole_table_fits_100_columns_and_marks_what_is_published():
     results = whole_table(as_the_paper_says, seeds=2)
-    shown = text.terminal(results)
+    shown = text.terminal(Report([results]))
     assert max(map(len, shown.splitlines())) <= 100 and shown.count("AE_h published") == 10
     assert re.search(r"AE_h published +0.62 ± 0.00 +0.54 ± 0.00 +0.84 ± 0.00 +0.47 ± 0.00", shown)
     assert len(published()) == 80
-    assert max(map(len, text.terminal(made({"long" * 30: 1}, seeds=2)).splitlines())) <= 100
+    assert max(map(len, text.terminal(Report([made({"long" * 30: 1}, seeds=2)).splitlines())])) <= 100
 
 
 def test_table1_says_what_stands_behind_each_cell():
     even = made(
         {f"siamese[loss={loss},near=0.2]": 1 for loss in LOSSES}, seeds=3, sections=["table1"]
     )
-    assert "the levbench recipe at near=0.2" in text.markdown(even)
+    assert "the levbench recipe at near=0.2" in text.markdown(Report([even]))
     records = {record.key: record for each in even.outcomes[2:] for record in each.records.values()}
-    assert re.search(r"seeds +1 +3 +3 +3", text.terminal(Results(even.plan, records)))
-    assert "3 seeds." in text.markdown(Results(even.plan, {}))
+    assert re.search(r"seeds +1 +3 +3 +3", text.terminal(Report([Results(even.plan, records)])))
+    assert "3 seeds." in text.markdown(Report([Results(even.plan, {})]))
 
 
 def test_a_wide_or_tall_latex_table_is_set_smaller():
-    assert "footnotesize" in text.latex(made({"short": 1}))
-    assert "footnotesize" not in text.latex(made({"long" * 10: 1}))
-    assert "scriptsize" in text.latex(made({f"m{i}": 1 for i in range(50)}))
+    assert "footnotesize" in text.latex(Report([made({"short": 1})]))
+    assert "footnotesize" not in text.latex(Report([made({"long" * 10: 1})]))
+    assert "scriptsize" in text.latex(Report([made({f"m{i}": 1 for i in range(50)})]))
 
 
 def test_a_winner_needs_a_paired_interval():

@@ -121,25 +121,26 @@ def run(
 
 @app.command()
 def report(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A folder made by `levbench run`.")],
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Made by `levbench run`.")],
     format: Annotated[
         str, Option(metavar="NAME", help="terminal, markdown, latex or csv.")
     ] = "terminal",
     plugin: Plugins = None,
 ) -> None:
-    """Rebuild a folder's reports from its records, and print one."""
+    """Rebuild a folder's reports from its records and print one, or print several as one."""
     from levbench.errors import unknown
     from levbench.report import text
-    from levbench.report.results import Results
+    from levbench.report.report import Report
     from levbench.report.write import write_reports
 
     formats = {each.__name__: each for each in (text.terminal, text.markdown, text.latex, text.csv)}
     if format not in formats:
         raise unknown("format", format, formats)
-    results = Results.load(folder, plugin or [])
-    print(formats[format](results), end="")
-    write_reports(results, folder)
-    raise typer.Exit(int(any(outcome.failure for outcome in results.outcomes)))
+    loaded = Report.load(*folders, plugins=plugin or [])
+    print(formats[format](loaded), end="")
+    if len(folders) == 1:
+        write_reports(loaded, folders[0])
+    raise typer.Exit(int(loaded.has_failure))
 
 
 @app.command("list")

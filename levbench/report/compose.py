@@ -5,12 +5,17 @@ from functools import lru_cache
 
 from levbench.report.blocks import Block, Note
 from levbench.report.parts import blocks_of_parts
+from levbench.report.report import Report
 from levbench.report.results import Results
 
 
 @lru_cache(maxsize=1)
-def compose(results: Results) -> list[Block]:
+def compose(report: Report) -> list[Block]:
     """Every block of the report, in order. All its formats are drawn from this one list."""
+    return [block for results in report.data_sets for block in _of_data_set(results)]
+
+
+def _of_data_set(results: Results) -> list[Block]:
     return [
         *_warnings(results),
         *_setting(results),

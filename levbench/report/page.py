@@ -14,7 +14,7 @@ from matplotlib.rcsetup import cycler
 from levbench.errors import one_line, whole_traceback
 from levbench.report.blocks import Block, Figure, Note
 from levbench.report.compose import compose
-from levbench.report.results import Results
+from levbench.report.report import Report
 
 _WIDTH_INCHES = 10
 # This palette pairs each dark colour with a light one. Taking the dark ones first keeps
@@ -33,13 +33,13 @@ _STYLE = {
 }
 
 
-def page(results: Results) -> str:
+def page(report: Report) -> str:
     """The whole report as HTML, with its figures embedded so that it needs no other file."""
     template = (files("levbench.report") / "page.jinja").read_text("utf-8")
     blocks = [
-        (type(block).__name__, block, image) for block, image in map(_with_image, compose(results))
+        (type(block).__name__, block, image) for block, image in map(_with_image, compose(report))
     ]
-    return Template(template, autoescape=True).render(plan=results.plan, blocks=blocks)
+    return Template(template, autoescape=True).render(plan=report.data_sets[0].plan, blocks=blocks)
 
 
 def picture(figure: Figure, kind: str = "svg") -> bytes:

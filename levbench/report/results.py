@@ -13,14 +13,17 @@ import numpy as np
 from levbench.errors import Damaged
 from levbench.records import Cell, Folder, Plan, Record
 from levbench.registry import Registry
+from levbench.report import ranking
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from levbench.contracts.task import Task
 
-_CELL_COLUMNS = ["method", "dataset", "seed", "status"]
-_USUAL_METRICS = ["ae_g", "ae_h", "ae_g_cal", "ae_h_cal", "fit_s", "embed_per_s"]
+_CELL_COLUMNS = ["method", "dataset", "seed", "status", "rank"]
+_LAST_COLUMNS = ["chosen", "from", "times_from_another_run", "reason"]
+_USUAL_METRICS = ["ae_g", "ae_h", "ae_g_cal", "ae_h_cal", "ae_graded", "rel_all"]
+_USUAL_METRICS += ["fit_s", "embed_per_s", "pairs_per_s"]
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Outcome:
     cell: Cell
     records: dict[str, Record]
     metrics: dict[str, float]
+    from_other_run: set[str]  # the names of the metrics that were timed in another run
 
     @property
     def failure(self) -> Record | None:
@@ -90,7 +94,7 @@ class Row:
 
     @property
     def chosen(self) -> dict[str, Any]:
-        """The parameters that a tool set for itself on validation reads."""
+        """The parameters that it set for itself on validation, under its first seed."""
         return {k: v for record in self._sound_records()[::-1] for k, v in record.chosen.items()}
 
     def values(self, metric: str) -> np.ndarray:
@@ -114,6 +118,10 @@ class Row:
         )
         return [record.array(name) for record in holders if record]
 
+    def is_from_other_run(self, metric: str) -> bool:
+        """Whether this time was taken in another run than the table's other times."""
+        return self.has(metric) and any(metric in each.from_other_run for each in self.outcomes)
+
     def _sound_records(self) -> list[Record]:
         return [] if self.failed else [r for each in self.outcomes for r in each.records.values()]
 
@@ -123,6 +131,7 @@ class Results:
 
     Attributes:
         plan: What was run, and on what data.
+        records: The records that its cells have so far, by key.
         rows: A `Row` for each method and tool, in the order that they were given.
         outcomes: One for each cell that has ended.
         registry: Where the plugins that lay out the report are found.
@@ -136,9 +145,9 @@ class Results:
         registry: Registry | None = None,
         tasks: dict[str, Task] | None = None,
     ) -> None:
-        self.plan, self._records = plan, records
+        self.plan, self.records = plan, records
         self.registry, self.tasks = registry or Registry(), tasks or {}
-        self._owners = _owners(plan, records)
+        self._owners, self._timing_run = _owners(plan, records), _timing_run(plan, records)
         self.outcomes = [each for each in map(self._outcome, plan.cells) if each.records]
         rows: dict[str, Row] = {}
         for cell in plan.cells:
@@ -149,9 +158,13 @@ class Results:
 
     @classmethod
     def load(cls, path: str | Path, plugins: Iterable[str | Path] = ()) -> Results:
-        """Open a results folder. `plugins` are the files that define its tasks, if any do."""
-        folder, records = Folder(Path(path)), {}
-        plan = folder.plan()
+        """Open a folder's first data set. `plugins` are any files that define its tasks."""
+        return cls.in_folder(Path(path), Folder(Path(path)).plans()[0], Registry(plugins))
+
+    @classmethod
+    def in_folder(cls, path: Path, plan: Plan, registry: Registry) -> Results:
+        """One of a folder's plans, with the records that the folder has for it."""
+        folder, records = Folder(path), {}
         for key in {key for cell in plan.cells for key in cell.records.values()}:
             try:
                 if record := folder.load(key):
@@ -159,31 +172,46 @@ class Results:
             except Damaged:
                 reason = f"{key}.json is damaged: `levbench run` computes it again"
                 records[key] = Record.model_construct(key=key, status="failed", reason=reason)
-        return cls(plan, records, Registry(plugins))
+        return cls(plan, records, registry)
 
     def of_task(self, task: str) -> Results:
         """Only the rows of one task. Where two tasks name a metric alike, this one's is meant."""
         cells = [cell for cell in self.plan.cells if task in cell.records]
         tasks = {task: self.plan.tasks[task]} | self.plan.tasks
         plan = self.plan.model_copy(update={"cells": cells, "tasks": tasks})
-        results = Results(plan, self._records, self.registry, self.tasks)
+        results = Results(plan, self.records, self.registry, self.tasks)
         for outcome in results.outcomes:
             if task not in outcome.records or outcome.records[task].status != "ok":
                 outcome.metrics.clear()  # or another task's figure could pass for its own
         return results
 
     def _outcome(self, cell: Cell) -> Outcome:
-        records = {task: self._records[k] for task, k in cell.records.items() if k in self._records}
-        metrics: dict[str, float] = {}
+        records = {task: self.records[k] for task, k in cell.records.items() if k in self.records}
+        outcome = Outcome(cell, records, {}, set())
+
+        def add(name: str, value: float, run: str | None) -> None:
+            outcome.metrics[name] = value
+            if run is not None and (cell.borrowed_from or run != self._timing_run):
+                outcome.from_other_run.add(name)
+
         for task, record in records.items():
             for name, value in record.metrics.items():
-                is_its_own = self._owners[cell.kind, name] == task
-                metrics[name if is_its_own else f"{task}.{name}"] = value
+                is_its_own = self._owners[cell.kind, cell.borrowed_from].get(name) == task
+                add(
+                    name if is_its_own else f"{task}.{name}",
+                    value,
+                    record.run if record.timed else None,
+                )
         # A fit from the cache may have been timed on other hardware.
         fit = next((record.fit for record in records.values()), None)
-        if fit and fit.hardware in self.plan.hardware:
-            metrics["fit_s"] = fit.seconds
-        return Outcome(cell, records, metrics)
+        if fit and (cell.borrowed_from or fit.hardware in self.plan.hardware):
+            add("fit_s", fit.seconds, fit.run)
+        return outcome
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """The rank of each method that has one, by label."""
+        return ranking.ranks(self.rows)
 
     @cached_property
     def unfinished(self) -> int:
@@ -242,21 +270,38 @@ class Results:
             telling = each.failure or each.skip or each.first
             cell = {"method": each.cell.method, "dataset": data.name, "seed": each.cell.seed}
             ending = {"status": telling.status, "reason": telling.reason}
-            lines.append(cell | ending | each.metrics | oracle)
+            times = sorted(name for name in each.from_other_run if name.endswith("_s"))
+            facts = {
+                "rank": self.ranks.get(each.cell.method, np.nan),
+                "chosen": ",".join(f"{key}={value}" for key, value in each.first.chosen.items()),
+                "from": each.cell.borrowed_from,
+                "times_from_another_run": " ".join(times),
+            }
+            lines.append(cell | ending | each.metrics | oracle | facts)
         metrics = [name for each in self.outcomes for name in each.metrics]
-        columns = dict.fromkeys([*_CELL_COLUMNS, *_USUAL_METRICS, *metrics, *oracle, "reason"])
+        columns = dict.fromkeys(
+            [*_CELL_COLUMNS, *_USUAL_METRICS, *metrics, *oracle, *_LAST_COLUMNS]
+        )
         return pd.DataFrame(lines, columns=list(columns))
 
 
-def _owners(plan: Plan, records: dict[str, Record]) -> dict[tuple[str, str], str]:
-    """For each kind of cell and name of a metric, the first task that gives that name."""
-    owners = {
-        (kind, name): "" for kind in ("method", "tool") for name in (*_CELL_COLUMNS, "reason")
-    }
-    for task in plan.tasks:
+def _owners(plan: Plan, records: dict[str, Record]) -> dict[tuple[str, str], dict[str, str]]:
+    """The first task that gives each name of a metric, among cells of one kind and source."""
+    reserved = dict.fromkeys([*_CELL_COLUMNS, *_LAST_COLUMNS], "")
+    owners = {(cell.kind, cell.borrowed_from): dict(reserved) for cell in plan.cells}
+    for task in dict.fromkeys(
+        [*plan.tasks, *(task for cell in plan.cells for task in cell.records)]
+    ):
         for cell in plan.cells:
-            if record := records.get(cell.records.get(task, "")):
-                owners = (
-                    dict.fromkeys(((cell.kind, name) for name in record.metrics), task) | owners
-                )
-    return owners
+            record = records.get(cell.records.get(task, ""))
+            for name in record.metrics if record else ():
+                owners[cell.kind, cell.borrowed_from].setdefault(name, task)
+    return owners  # type: ignore[return-value]
+
+
+def _timing_run(plan: Plan, records: dict[str, Record]) -> str:
+    """The latest run that timed any of the plan's own cells."""
+    keys = (key for cell in plan.cells if not cell.borrowed_from for key in cell.records.values())
+    own = [records[key] for key in keys if key in records]
+    runs = [each.run for each in own if each.timed and each.status == "ok"]
+    return max(runs + [each.fit.run for each in own if each.fit], default="")

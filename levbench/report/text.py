@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from tabulate import LATEX_ESCAPE_RULES, tabulate
 
+from levbench.io.tables import as_text
 from levbench.report.blocks import Note, Table
 from levbench.report.compose import compose
-from levbench.report.results import Results
+from levbench.report.report import Report
 
 
 class _Font(NamedTuple):
@@ -40,7 +41,6 @@ _MARKDOWN_SPECIAL = re.compile(
     """,
     re.VERBOSE,
 )
-_FORMULA_START = re.compile(r"^(?=[=+\-@\t\r])")  # a spreadsheet would run such a cell
 _LATEX_ESCAPES = LATEX_ESCAPE_RULES | {
     "|": r"\textbar{}",
     "[": "{[}",
@@ -52,40 +52,41 @@ _LATEX_ESCAPES = LATEX_ESCAPE_RULES | {
 }
 
 
-def terminal(results: Results) -> str:
+def terminal(report: Report) -> str:
     """The report's tables and notes as plain text, wrapped to the width of a terminal."""
-    return _document(results, _wrap(results.plan.title), _terminal_note, _terminal_table)
+    return _document(report, _wrap(report.title), _terminal_note, _terminal_table)
 
 
-def markdown(results: Results) -> str:
+def markdown(report: Report) -> str:
     """The report's tables and notes as Markdown, with pipe tables."""
-    title = f"# {_escape_markdown(results.plan.title)}"
-    return _document(results, title, _markdown_note, _markdown_table)
+    title = f"# {_escape_markdown(report.title)}"
+    return _document(report, title, _markdown_note, _markdown_table)
 
 
-def latex(results: Results) -> str:
+def latex(report: Report) -> str:
     """Table environments and notes to paste or input. They need only the booktabs package."""
-    title = f"% {_escape_latex(results.plan.title)}. Needs \\usepackage{{booktabs}}."
-    return _document(results, title, _latex_note, _latex_table)
+    title = f"% {_escape_latex(report.title)}. Needs \\usepackage{{booktabs}}."
+    return _document(report, title, _latex_note, _latex_table)
 
 
-def csv(results: Results) -> str:
+def csv(report: Report) -> str:
     """The text of `results.csv`, with an apostrophe before any text that opens like a formula."""
-    table = results.table()
-    for column in ("method", "dataset", "reason"):
-        table[column] = [_FORMULA_START.sub("'", text) for text in table[column]]
+    table = report.table()
+    for column in ("method", "dataset", "chosen", "from", "reason"):
+        table[column] = list(map(as_text, table[column]))
+    table.columns = list(map(as_text, table.columns))
     return table.to_csv(index=False, lineterminator="\n")
 
 
 def _document(
-    results: Results,
+    report: Report,
     title: str,
     format_note: Callable[[Note], str],
     format_table: Callable[[Table], str],
 ) -> str:
     parts = [
         format_table(block) if isinstance(block, Table) else format_note(block)
-        for block in compose(results)
+        for block in compose(report)
         if isinstance(block, Table | Note)
     ]
     return "\n\n".join([title, *parts]) + "\n"

@@ -11,7 +11,7 @@ from levbench.io.outputs import check_not_an_input, check_writable
 from levbench.report import text
 from levbench.report.page import page
 from levbench.report.parts import missing_parts
-from levbench.report.results import Results
+from levbench.report.report import Report
 
 _FILES = {
     "results.csv": text.csv,
@@ -46,12 +46,13 @@ def check_results_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
             )
 
 
-def write_reports(results: Results, folder: Path) -> None:
+def write_reports(report: Report, folder: Path) -> None:
     """Write each format. A report that a missing plugin laid out is better than one without it."""
     check_results_folder(folder)  # again, since a run takes long enough for that to change
+    lacks_a_plugin = any(map(missing_parts, report.data_sets))
     for name, render in _FILES.items():
-        if not (missing_parts(results) and (folder / name).exists()):
-            write_atomically(folder / name, render(results).encode(errors="replace"))
+        if not (lacks_a_plugin and (folder / name).exists()):
+            write_atomically(folder / name, render(report).encode(errors="replace"))
 
 
 def _has(mark: bytes, path: Path) -> bool:

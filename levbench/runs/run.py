@@ -13,6 +13,7 @@ from levbench.data.load import files_of, load_dataset
 from levbench.data.stored import digest_of
 from levbench.errors import UserError
 from levbench.records import Folder, Plan, Record
+from levbench.report.report import Report
 from levbench.report.results import Results
 from levbench.report.write import check_results_folder, write_reports
 from levbench.runs.backend import Backend
@@ -30,7 +31,7 @@ _LONGEST_FOLDER_NAME = 120
 class Ending(NamedTuple):
     """The results so far, and what cut the run short if anything did."""
 
-    results: Results
+    report: Report
     stopped_by: BaseException | None = None
 
 
@@ -57,7 +58,7 @@ def run_suite(options: Options) -> Ending:
             execution.reuse_stored()
         _say(_outline(plan, execution.records, folder, backend.slots))
         if options.dry_run:
-            return Ending(Results(plan, execution.records))
+            return Ending(Report([Results(plan, execution.records)]))
 
         _say_what_is_replaced(folder, plan)
         plan.save(folder.plan_file)
@@ -69,7 +70,7 @@ def run_suite(options: Options) -> Ending:
             stopped_by = error
 
     tasks = {task.name: task.create() for task in lineup.tasks}
-    results = Results(plan, execution.records, lineup.registry, tasks)
+    results = Report([Results(plan, execution.records, lineup.registry, tasks)])
     try:
         plan.save(folder.plan_file)  # another run may have used the folder meanwhile
         write_reports(results, folder.path)

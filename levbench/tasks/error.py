@@ -23,7 +23,7 @@ _WIDEST_SPECTRUM = 1024  # dimensions, beyond which the eigenvalues take too lon
 
 
 class ErrorTask(Task):
-    """How far each method's estimates are from the exact distances, on test and validation pairs."""
+    """How far each method's estimates are from the exact distances of the held-out pairs."""
 
     name = "error"
 

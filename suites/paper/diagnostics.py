@@ -106,7 +106,7 @@ def _mean_estimates(model: Model, sequences: list[str], longest: int) -> np.ndar
     estimates = []
     for edits in FEW_EDITS:
         copies = [edited(sequence, edits, longest, rng) for sequence in originals]
-        estimates.append(model.estimate(originals, copies), calibrated=False)
+        estimates.append(model.estimate(originals, copies, calibrated=False))
     return np.reshape(estimates, (len(FEW_EDITS), -1, _COPIES)).mean(axis=2)
 
 
