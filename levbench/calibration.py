@@ -3,12 +3,15 @@
 import numpy as np
 
 
-def calibrate(distance: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def calibrate(
+    distance: np.ndarray, truth: np.ndarray, weight: np.ndarray | float = 1
+) -> np.ndarray:
     """Fit the non-decreasing map from distance to edits that has the least absolute error.
 
     Args:
         distance: A method's distance for each of some pairs.
         truth: The exact number of edits for each of those pairs.
+        weight: How much each pair counts.
 
     Returns:
         The map's cuts, for `apply`. A distance above `cuts[t]` maps to more than t edits.
@@ -20,7 +23,7 @@ def calibrate(distance: np.ndarray, truth: np.ndarray) -> np.ndarray:
     # is chosen alone. Above the best one, pairs of more than t edits most outnumber the others.
     cuts = []
     for t in range(int(truth.max())):
-        surplus_at_value = np.bincount(value_of_pair, np.where(truth > t, 1, -1))
+        surplus_at_value = np.bincount(value_of_pair, np.where(truth > t, weight, -weight))
         surplus_above_cut = np.concatenate([[0], np.cumsum(surplus_at_value[::-1])])
         cuts.append(possible_cuts[surplus_above_cut.argmax()])
     return np.array(cuts)

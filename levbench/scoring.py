@@ -17,6 +17,11 @@ from levbench.protocol import (
     UNRELATED,
 )
 
+_MIDDLE = 0.2, 0.6  # of the distance between unrelated reads: 16 to 49 edits at 152 nt
+_NARROW = 0.2  # the quartiles of unrelated pairs lie within this share of their median
+_NEARLY_AS_WELL = 1.15
+_MOST_HALVINGS = 7
+
 
 class Compared(NamedTuple):
     """A method's distance for each pair of one split, beside the truth.
@@ -38,8 +43,31 @@ class Compared(NamedTuple):
     v: np.ndarray
 
     def cuts(self) -> np.ndarray:
-        """The calibration that these pairs give."""
-        return calibration.calibrate(self.distance, self.truth)
+        """The calibration that these pairs give.
+
+        Unrelated reads all lie at about one distance. At full weight they would claim every pair
+        that a method can hardly tell from them, and reads 30 edits apart would be put at 80. So
+        their weight is halved until the map serves the middle distances nearly as well as one
+        fitted on graded pairs alone.
+        """
+        distance, truth, kind = self.distance, self.truth, self.kind
+        low, typical, high = np.quantile(truth[kind == UNRELATED], [0.25, 0.5, 0.75])
+        middle = (
+            (kind == GRADED) & (_MIDDLE[0] * typical <= truth) & (truth <= _MIDDLE[1] * typical)
+        )
+        if high - low > _NARROW * typical or not middle.any():
+            return calibration.calibrate(distance, truth)
+
+        def middle_error(cuts: np.ndarray) -> float:
+            return np.abs(calibration.apply(cuts, distance[middle]) - truth[middle]).mean()
+
+        least = middle_error(calibration.calibrate(distance[kind == GRADED], truth[kind == GRADED]))
+        for halvings in range(_MOST_HALVINGS + 1):
+            weight = np.where(kind == UNRELATED, 0.5**halvings, 1)
+            cuts = calibration.calibrate(distance, truth, weight)
+            if middle_error(cuts) <= _NEARLY_AS_WELL * least:
+                break
+        return cuts
 
     def calibrated(self) -> np.ndarray:
         """Each pair's estimate under that calibration."""

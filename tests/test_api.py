@@ -144,7 +144,7 @@ def holding(thing):
         ({"method": "cgk", "task": ["search", "search"]}, "given twice"),
         ({"method": "cgk", "seeds": "2"}, "a number above 0"),
         ({"method": QGram(q=99)}, "cannot take q=99"),
-        ({"method": "cgk", "data": ["ACGT"]}, "make_dataset"),
+        ({"method": "cgk", "data": [("ACGT", ["ACGT"])]}, "make_dataset"),
         ({"method": "cgk", "debug": True, "timeout": 1}, "drop --scheduler and --timeout"),
     ],
 )

@@ -5,7 +5,7 @@ import os
 import resource
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -22,13 +22,18 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Budget = Annotated[str, Option(metavar="NAME", help="smoke, quick, full or paper.")]
+Budget = Annotated[
+    str, Option(metavar="NAME|N", help="smoke, quick, full, paper or N training sequences.")
+]
 Data = Annotated[
-    str | None,
+    list[str] | None,
     Option(metavar="NAME|PATH", help="A data set, file or folder. [default: fountain-sim]"),
 ]
 References = Annotated[
-    Path | None, Option(metavar="FILE", help="References to assign unlabelled reads to.")
+    list[Path] | None, Option(metavar="FILE", help="References to assign unlabelled reads to.")
+]
+Unclustered = Annotated[
+    bool, Option("--unclustered", help="The sequences have no clusters, as in an amplicon survey.")
 ]
 Plugins = Annotated[
     list[Path] | None, Option(metavar="FILE.py", help="Register a file's plugins. May be repeated.")
@@ -65,7 +70,8 @@ def run(
     method: Annotated[
         list[str] | None,
         Option(
-            metavar="SELECTOR", help="Run this in place of the suite's methods. May be repeated."
+            metavar="SELECTOR",
+            help="A method or saved model, in place of the suite's. May be repeated.",
         ),
     ] = None,
     task: Annotated[
@@ -86,6 +92,11 @@ def run(
     ] = None,
     data: Data = None,
     references: References = None,
+    unclustered: Unclustered = False,
+    with_: Annotated[
+        list[Path] | None,
+        Option("--with", metavar="DIR", help="Show this results folder's rows too, with no refit."),
+    ] = None,
     jobs: Jobs = None,
     device: Device = "auto",
     scheduler: Annotated[
@@ -104,7 +115,7 @@ def run(
         bool, Option("--debug", help="Run every cell afresh in this process, for breakpoint().")
     ] = False,
 ) -> None:
-    """Run a suite, or finish one that was stopped, and report it."""
+    """Run a suite, or finish one that was stopped, and report it. --data may be repeated."""
     given = dict(locals())
     from levbench.report.text import terminal
     from levbench.runs.options import Options
@@ -158,12 +169,20 @@ def list_(
 
 @app.command()
 def inspect(
-    data: Annotated[list[str], Argument(metavar="NAME|PATH...")], references: References = None
+    data: Annotated[list[str], Argument(metavar="NAME|PATH...")],
+    references: References = None,
+    unclustered: Unclustered = False,
 ) -> None:
     """Describe reads: their counts and lengths, and their errors or else their qualities."""
     from levbench.cli.inspect import describe
 
-    print(describe(data[0] if len(data) == 1 else data, references))
+    print(
+        describe(
+            data[0] if len(data) == 1 else data,
+            _one("--references", references),
+            unclustered=unclustered,
+        )
+    )
 
 
 @app.command()
@@ -183,6 +202,7 @@ def fit(
     out: Annotated[Path, Option(metavar="MODEL", help="Where to save the model.")],
     data: Data = None,
     references: References = None,
+    unclustered: Unclustered = False,
     budget: Budget = "quick",
     seed: Annotated[int, Option(min=0, metavar="N")] = 0,
     device: Device = "auto",
@@ -194,8 +214,9 @@ def fit(
     result = fit_model(
         selector,
         out,
-        data=data,
-        references=references,
+        data=_one("--data", data),
+        references=_one("--references", references),
+        unclustered=unclustered,
         budget=budget,
         seed=seed,
         device=device,
@@ -277,6 +298,12 @@ def main() -> None:
         if not isinstance(error, OSError):
             raise
         _fail(_describe(error), 2)
+
+
+def _one(option: str, values: list[Any] | None) -> Any:
+    if values and len(values) > 1:
+        raise UserError(f"this command takes one {option}: for several files, give their folder")
+    return values[0] if values else None
 
 
 def _describe(error: Exception) -> str:

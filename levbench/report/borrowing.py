@@ -6,9 +6,9 @@ from levbench.report.results import Results
 _PREFIX = "records/borrowed/"  # so that none takes the place of one of the run's own
 
 
-def on_same_data(plan: Plan, others: list[Results]) -> list[Results]:
-    """Those of some results that are on the very data of this plan."""
-    return [each for each in others if each.plan.data.digest == plan.data.digest]
+def on_same_data(digest: str, others: list[Results]) -> list[Results]:
+    """Those of some results that are on the data set with this digest."""
+    return [each for each in others if each.plan.data.digest == digest]
 
 
 def with_rows_of(plan: Plan, other: Results, source: str) -> tuple[Plan, dict[str, Record]]:

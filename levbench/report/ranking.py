@@ -65,7 +65,7 @@ def not_chosen(rows: list[Row]) -> set[str]:
 
 
 def speedup(row: Row) -> float:
-    """Its pairs a second over those of exact distance, which was timed beside it. NaN if untimed."""
+    """Its pairs a second over those of exact distance, timed beside it. NaN if untimed."""
     return row.mean("pairs_per_s") / row.mean("exact_pairs_per_s")
 
 

@@ -10,22 +10,27 @@ from levbench.contracts.method import Method
 from levbench.contracts.task import Task
 from levbench.contracts.tool import Tool
 from levbench.data.dataset import Dataset
+from levbench.model import Model
 from levbench.runs.options import Options
 from levbench.runs.run import run_suite
+
+AnyMethod = str | Method | type[Method] | Model | Path
 
 
 def run(
     suite: str | Path,
     *,
-    budget: str = "quick",
-    method: str | Method | type[Method] | Sequence[str | Method | type[Method]] = (),
+    budget: str | int = "quick",
+    method: AnyMethod | Sequence[AnyMethod] = (),
     task: str | Task | type[Task] | Sequence[str | Task | type[Task]] = (),
     tool: str | Tool | type[Tool] | Sequence[str | Tool | type[Tool]] = (),
     index: str | Index | type[Index] | None = None,
     seeds: int | None = None,
     one_seed: str | Sequence[str] = (),
-    data: str | Path | Dataset | None = None,
-    references: str | Path | None = None,
+    data: str | Path | Dataset | Sequence[str | Path | Dataset] | None = None,
+    references: str | Path | Sequence[str | Path] | None = None,
+    unclustered: bool = False,
+    with_: str | Path | Sequence[str | Path] = (),
     plugin: str | Path | Sequence[str | Path] = (),
     out: str | Path | None = None,
     jobs: int | None = None,
@@ -45,15 +50,20 @@ def run(
 
     Args:
         suite: A built-in suite's name, or the path of a TOML file.
-        budget: How long to train: "smoke", "quick", "full" or "paper".
+        budget: How long to train: "smoke", "quick", "full", "paper" or a number of sequences.
         method: What to run in place of the suite's methods. In a selector, `a|b` makes a grid.
+            A `Model`, or the path of a saved one, is tested as it is, with no new fit.
         task: What to measure beside the suite's tasks.
         tool: The outside programs to run in place of the suite's.
         index: What search and clustering use to find neighbours.
         seeds: Run seeds 0 to `seeds - 1`. The default is the budget's.
         one_seed: Selectors of the methods that get only seed 0.
-        data: A built-in data set's name, a file or folder of reads, or a `Dataset`.
-        references: The file of references, if `data` is a file of unlabelled reads.
+        data: A built-in data set's name, a file or folder of reads, or a `Dataset`. With a list,
+            each is run, and one report has them all.
+        references: The file of references, if `data` is a file of unlabelled reads. A list has
+            one for each file or folder in `data`.
+        unclustered: The sequences have no clusters, as in an amplicon survey.
+        with_: Results folders whose rows are shown beside this run's. They are never changed.
         plugin: Python files whose plugins are registered and join the suite.
         out: The results folder. The default is `results/SUITE/DATA-BUDGET`.
         jobs: How many cells run at once. The default is one for each core, or two on a GPU.

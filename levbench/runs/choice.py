@@ -1,6 +1,6 @@
 """A plugin as the user chose it, in a form from which any worker can make a new instance."""
 
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,12 +33,17 @@ class InMemory:
     """A class or an instance that was handed over from Python. It is never changed."""
 
     given: Any
+    params: dict[str, Any]  # for a class
     _pickled: bytes = field(default=b"", repr=False)
 
     def create(self) -> Any:
         if self.given is None:
             self.given = cloudpickle.loads(self._pickled)
-        return create(self.given, {}) if isinstance(self.given, type) else deepcopy(self.given)
+        return (
+            create(self.given, self.params)
+            if isinstance(self.given, type)
+            else deepcopy(self.given)
+        )
 
     def code(self, plugin: Plugin, *, with_harness: bool = False) -> Code:
         # What a class's own `__init__` draws is drawn again in each cell, from that cell's seed.
@@ -49,7 +54,7 @@ class InMemory:
     def __reduce__(self) -> tuple[Any, ...]:
         """It travels as bytes, so that only the job's own process imports what it needs."""
         self._pickled = self._pickled or objects.pickled(self.given)
-        return InMemory, (None, self._pickled)
+        return InMemory, (None, self.params, self._pickled)
 
 
 @dataclass(frozen=True)
@@ -62,30 +67,51 @@ class Choice:
     params: dict[str, Any]  # as records show them
     origin: ByName | InMemory
     code: Code
+    summary: str  # the first line of its docstring
+    citation: str
 
     def create(self) -> Any:
         """A new instance."""
         return self.origin.create()
 
 
-def by_name(entry: Entry, selector: Selector) -> Choice:
-    """The choice that a selector makes."""
-    return _choice(ByName(entry, selector.params), str(selector), selector.name)
+def by_name(entry: Entry, selector: Selector, usual: dict[str, str]) -> Choice:
+    """The choice that a selector makes. `usual` has values for parameters that it leaves open."""
+    params = _that_apply(usual, entry.load()) | selector.params
+    return choice_of(ByName(entry, params), str(selector), selector.name)
 
 
-def in_memory(kind: str, given: Any) -> Choice:
+def in_memory(kind: str, given: Any, usual: dict[str, str] | None = None) -> Choice:
     """The choice of a class or an instance, labelled by the parameters that it changes."""
-    cls, contract = given if isinstance(given, type) else type(given), KINDS[kind].contract
+    cls: Any = given if isinstance(given, type) else type(given)
     if kind_of(cls) != kind:
         raise UserError(
             f"{given!r} is no {kind}: give a selector, or a subclass of "
-            f"levbench.{contract.__name__} or an instance of one"
+            f"levbench.{KINDS[kind].contract.__name__} or an instance of one"
         )
     if not hasattr(cls, "name"):
         raise UserError(f'{cls.__name__} has no name: add a line such as `name = "mine"`')
     values = {} if given is cls else given.parameter_values()
     changed = {key: str(value) for key, value in values.items() if value != getattr(cls, key)}
-    return _choice(InMemory(given), str(Selector(cls.name, changed)), cls.name)
+    left_open = {
+        k: v
+        for k, v in _that_apply(usual or {}, cls).items()
+        if given is cls or k not in vars(given)
+    }
+    params = convert(cls.name, left_open, cls.parameter_types())
+    if given is not cls and params:
+        given, params = _copy_with(given, params), {}
+    return choice_of(InMemory(given, params), str(Selector(cls.name, changed)), cls.name)
+
+
+def _that_apply(usual: dict[str, str], cls: type[Plugin]) -> dict[str, str]:
+    return {key: value for key, value in usual.items() if key in cls.parameter_types()}
+
+
+def _copy_with(plugin: Plugin, params: dict[str, Any]) -> Plugin:
+    changed = copy(plugin)
+    vars(changed).update(params)
+    return changed
 
 
 def check_it_travels(choice: Choice) -> None:
@@ -96,7 +122,8 @@ def check_it_travels(choice: Choice) -> None:
         raise _unsendable(choice.label, error) from error
 
 
-def _choice(origin: ByName | InMemory, label: str, name: str) -> Choice:
+def choice_of(origin: ByName | InMemory, label: str, name: str) -> Choice:
+    """Make the plugin once, to learn its parameters and its code."""
     if isinstance(origin, InMemory):
         plugin = origin.create() if isinstance(origin.given, type) else origin.given
         try:
@@ -109,7 +136,9 @@ def _choice(origin: ByName | InMemory, label: str, name: str) -> Choice:
         code, params = origin.code(plugin), plugin.parameter_values()
     parent = getattr(implementation(type(plugin)), "name", name)
     shown = {key: without_folders(v) if isinstance(v, str) else v for key, v in params.items()}
-    return Choice(without_folders(label), name, parent, shown, origin, code)
+    summary = (type(plugin).__doc__ or "").strip().partition("\n")[0]
+    citation = str(getattr(plugin, "citation", ""))
+    return Choice(without_folders(label), name, parent, shown, origin, code, summary, citation)
 
 
 def _checked_params(plugin: Plugin) -> dict[str, Any]:

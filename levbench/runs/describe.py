@@ -1,13 +1,16 @@
 """What a plan says of its data, and of how the run was asked for."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from levbench.arrays import encode
+from levbench.contracts.plugin import Plugin
 from levbench.data.dataset import Dataset
 from levbench.errors import without_folders
 from levbench.records import Data, Inputs
+from levbench.runs.data_sets import GivenData
 from levbench.runs.options import Options
 from levbench.scoring import absolute_errors, oracle
 
@@ -44,34 +47,32 @@ def data(dataset: Dataset, subset: int | None) -> tuple[Data, dict[str, str]]:
     return counts, {name: encode(array) for name, array in arrays.items()}
 
 
-def inputs(options: Options, dataset: Dataset) -> Inputs:
-    """The files that the run was given."""
-    return Inputs(
-        data=_shown(options.data if isinstance(options.data, str | Path) else dataset.name),
-        references=_shown(options.references or ""),
-        plugins=list(map(_shown, options.plugin)),
-    )
+def inputs(options: Options, given: GivenData) -> Inputs:
+    """The files that the run on one data set was given."""
+    source = given.dataset.name if isinstance(given.source, Dataset) else given.source
+    plugins = list(map(_shown, options.plugin))
+    return Inputs(data=_shown(source), references=_shown(given.references or ""), plugins=plugins)
 
 
-def command(options: Options, dataset: Dataset) -> str:
+def command(options: Options, default_data: str) -> str:
     """The command that gives these results. No command can if the run was given objects."""
-    given = inputs(options, dataset)
-    values: dict[str, list[Any]] = {
+    paths = {"data": options.data or [default_data], "references": options.references}
+    paths |= {"with": options.with_, "plugin": options.plugin}
+    values: dict[str, Sequence[Any]] = {
         "suite": [_shown(options.suite)],
         "budget": [options.budget],
-        "data": [dataset if isinstance(options.data, Dataset) else given.data],
-        "references": [given.references],
+        **{option: [_shown(each) for each in given] for option, given in paths.items()},
         "seeds": [options.seeds and str(options.seeds)],
-        "one-seed": [*options.one_seed],
-        "plugin": given.plugins,
-        "method": [*options.method],
-        "task": [*options.task],
-        "tool": [*options.tool],
+        "one-seed": options.one_seed,
+        "method": [_shown(each) if isinstance(each, Path) else each for each in options.method],
+        "task": options.task,
+        "tool": options.tool,
         "index": [options.index],
     }
     chosen = [(option, value) for option in values for value in values[option] if value]
     words = [word for option, value in chosen for word in (f"--{option}", _word(value))]
-    line = shlex.join(["levbench", "run", *words, *["--debug"] * options.debug])
+    flags = ["--unclustered"] * options.unclustered + ["--debug"] * options.debug
+    line = shlex.join(["levbench", "run", *words, *flags])
     has_objects = not all(isinstance(value, str) for _, value in chosen)
     return f"{line} (from Python, with the objects in angle brackets)" if has_objects else line
 
@@ -79,10 +80,13 @@ def command(options: Options, dataset: Dataset) -> str:
 def _word(value: Any) -> str:
     if isinstance(value, str):
         return without_folders(value)
-    return f"<{getattr(value, 'name', '') if isinstance(value, type | Dataset) else value}>"
+    plugin = getattr(value, "method", value)  # a model's
+    return without_folders(f"<{plugin if isinstance(plugin, Plugin) else plugin.name}>")
 
 
-def _shown(path: str | Path) -> str:
+def _shown(path: Any) -> Any:
     """An absolute path is cut down to its name."""
+    if isinstance(path, Dataset):
+        return path
     # With no ./ before it, a folder named cnr would read as the built-in set.
     return f"./{Path(path).name}" if Path(path).is_absolute() else str(path)

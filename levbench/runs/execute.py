@@ -79,6 +79,7 @@ class Execution:
             key=key,
             task=stage.task.name,
             task_params=stage.task.params,
+            run=job.run if job else "",
             timed=stage.timed,
             method=cell.implementation or cell.name,
             params=cell.params,

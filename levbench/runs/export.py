@@ -1,4 +1,4 @@
-"""`levbench fit`: one fit, made exactly as a cell's is, and saved where the user asks."""
+"""`levbench fit`: one fit, made as on the leaderboard, and saved where the user asks."""
 
 import sys
 from contextlib import closing
@@ -6,13 +6,12 @@ from pathlib import Path
 
 from levbench.data.dataset import Dataset
 from levbench.data.load import files_of, load_dataset
-from levbench.errors import unknown
 from levbench.io.outputs import check_not_an_input, check_output, writing
 from levbench.keys.opened import OpenedFiles
 from levbench.model import read_model
 from levbench.records import Result
 from levbench.registry import Registry
-from levbench.runs.budgets import BUDGETS
+from levbench.runs.budgets import budget_name, budget_named
 from levbench.runs.fitting import FitConditions, model_path
 from levbench.runs.job import Job
 from levbench.runs.lineup import required
@@ -20,7 +19,9 @@ from levbench.runs.local import Local
 from levbench.runs.machine import probe
 from levbench.runs.plan import fit_job
 from levbench.runs.progress import Progress
-from levbench.runs.suite import defaults
+from levbench.runs.suite import defaults, load_suite
+
+_TRAINS_AS = "leaderboard"  # the suite that gives each method its best, as a user would want it
 
 
 def fit_model(
@@ -29,24 +30,24 @@ def fit_model(
     *,
     data: str | None,
     references: Path | None,
+    unclustered: bool,
     budget: str,
     seed: int,
     device: str,
     plugins: list[Path],
 ) -> Result:
     """Save the model if it can be fitted. The result says why if it cannot."""
-    if budget not in BUDGETS:
-        raise unknown("budget", budget, BUDGETS)
+    sequences, _, subset = budget_named(budget_name(budget))
     data = data or defaults()["data"]
+    usual = load_suite(_TRAINS_AS)[1].usual_params
     with (opened := OpenedFiles()).watching():
-        method = required(Registry(plugins), "method", selector)
+        method = required(Registry(plugins), "method", selector, usual)
     inputs = [*files_of(data, references), *plugins, *opened.paths(method.code)]
     check_output(out, inputs, is_binary=True)
     machine = probe(device, set(method.code.libraries), uses_torch=method.code.uses_torch)
     if machine.warning:
         print(machine.warning, file=sys.stderr)
-    dataset = load_dataset(data, references)
-    sequences, _, subset = BUDGETS[budget]
+    dataset = load_dataset(data, references, unclustered=unclustered)
     conditions = FitConditions(dataset.digest, seed, sequences, subset, machine.device)
     job = fit_job(method, conditions, machine)
     with closing(Local(machine, jobs=1)) as local, Progress("Fitted", [job], slots=1) as progress:

@@ -19,6 +19,7 @@ from levbench.keys.opened import OpenedFiles, still_hold
 from levbench.model import Model, read_model, restore
 from levbench.runs.choice import Choice, in_memory
 from levbench.runs.clock import working_seconds
+from levbench.runs.saved import Saved
 from levbench.scoring import compare_pairs
 
 
@@ -62,6 +63,7 @@ class Fitter:
     dataset: Dataset
     conditions: FitConditions
     hardware: str = ""
+    run: str = ""  # which run this is, for telling its times from another's
     progress: Callable[[float], None] = lambda share: None
     refit: bool = False  # even what is in the cache
     must_save: bool = False  # a model that cannot be cached is then an error
@@ -69,6 +71,8 @@ class Fitter:
 
     def fitted(self, choice: Choice) -> Model:
         """The cached fit if there is one. A new one is cached if it survives saving."""
+        if isinstance(choice.origin, Saved):
+            return self._recalibrated(choice.create(), choice.origin.content)
         versions = versions_of(choice.code.libraries)
         path = model_path(fit_key(choice.code, self.conditions, versions))
         if not self.refit and (model := self._cached(choice, path)):
@@ -123,6 +127,7 @@ class Fitter:
         about = asdict(conditions) | {
             "fit_s": seconds,
             "hardware": self.hardware,
+            "run": self.run,
             "dataset": data.name,
             "notes": str(method.notes() or ""),
             "chosen": {key: np.asarray(value).item() for key, value in method.choices().items()},
@@ -143,6 +148,18 @@ class Fitter:
         seed_everything(self.conditions.seed + 1)  # or what `__init__` draws would pass for saved
         restore(new_method(), read_model(content), self.conditions.device)
         return content
+
+    def _recalibrated(self, unfitted: Method, content: bytes) -> Model:
+        """A saved model is not fitted again, but is calibrated on this data as every row is."""
+        model = restore(unfitted, read_model(content), self.conditions.device)
+        model.cuts = self.calibration_of(model.method)
+        origin = (
+            f"A saved {unfitted.name} model, fitted on {model.about['dataset']} with a budget of "
+            f"{model.about['sequences']:,} sequences, and calibrated here."
+        )
+        model.about = {"chosen": {}, "run": ""} | model.about | {"files": {}, "hardware": ""}
+        model.about["notes"] = f"{origin} {model.about['notes']}".strip()
+        return model
 
     def _cached(self, choice: Choice, path: Path) -> Model | None:
         # A model may be missing or damaged, or its state may not have been the whole fit.

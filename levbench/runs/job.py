@@ -19,6 +19,7 @@ class Job:
     fit_key: str = ""  # of its model in the cache
     tool_version: str = ""
     protocol: int = PROTOCOL_VERSION
+    run: str = ""  # when its run began
     refit: bool = False  # even if the model is in the cache
     timeout: float | None = None
     data_file: str = ""

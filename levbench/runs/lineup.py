@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from levbench.errors import UserError, unknown
 from levbench.records import Result
@@ -10,6 +11,7 @@ from levbench.registry import BrokenPlugin, Registry
 from levbench.runs.choice import Choice, by_name, check_it_travels, in_memory
 from levbench.runs.options import Options, Selection
 from levbench.runs.perform import result_of_error
+from levbench.runs.saved import names_a_model, saved_model
 from levbench.runs.suite import Suite
 from levbench.runs.sweep import swept
 from levbench.selector import Selector, convert
@@ -25,6 +27,7 @@ class Entrant:
     choice: Choice | None  # None if it does not load
     obstacle: Result | None = None  # why it cannot run, which becomes its record
     one_seed: bool = False
+    is_users: bool = False  # rather than one that the suite lists
     tool_version: str = ""
     tool_tasks: tuple[str, ...] = ()  # the tasks for which it does a job
 
@@ -57,19 +60,23 @@ def choose(suite: Suite, options: Options) -> Lineup:
     return Lineup(entrants, tasks, index, suite.sections, left_out, registry)
 
 
-def resolve(registry: Registry, kind: str, given: Selection | Selector) -> Choice:
+def resolve(
+    registry: Registry, kind: str, given: Selection | Selector, usual: dict[str, str] | None = None
+) -> Choice:
     """The choice that one selector or object makes."""
     if isinstance(given, str | Selector):
         selector = Selector.parse(str(given))
-        return by_name(registry.find(kind, selector.name), selector)
-    check_it_travels(choice := in_memory(kind, given))
+        return by_name(registry.find(kind, selector.name), selector, usual or {})
+    check_it_travels(choice := in_memory(kind, given, usual))
     return choice
 
 
-def required(registry: Registry, kind: str, given: Selection) -> Choice:
+def required(
+    registry: Registry, kind: str, given: Selection, usual: dict[str, str] | None = None
+) -> Choice:
     """The same for a plugin that a run cannot start without, such as a task or an index."""
     try:
-        return resolve(registry, kind, given)
+        return resolve(registry, kind, given, usual)
     except UserError:
         raise
     except Exception as error:
@@ -96,10 +103,18 @@ def _methods(
     registry: Registry, suite: Suite, options: Options, left_out: list[str]
 ) -> list[Entrant]:
     listed = [text for text in suite.methods + suite.heavy if text not in left_out]
-    selections = _expanded(options.method or _joined(listed, registry, "method"))
-    if suite.sweep:
+    from_files = {entry.name for entry in registry.from_files("method")}
+    given = options.method or _joined(listed, registry, "method")
+    selections = _expanded(each for each in given if not names_a_model(registry, each))
+    if suite.sweep and selections:
         selections = swept(registry, selections, suite.sweep)
-    methods = [_entrant(registry, "method", each) for each in selections]
+    methods = [_entrant(registry, "method", each, suite.usual_params) for each in selections]
+    for each in filter(partial(names_a_model, registry), given):
+        model = saved_model(registry, each, options.plugin)
+        methods.append(Entrant("method", model.label, model.name, model, one_seed=True))
+    methods = [
+        replace(each, is_users=bool(options.method) or each.name in from_files) for each in methods
+    ]
     for text in options.one_seed:
         matches = [_matches(text, method) for method in methods]
         if not any(matches):
@@ -143,9 +158,11 @@ def _ready(tool: Entrant, jobs: dict[str, tuple[str, ...]]) -> Entrant:
         return replace(tool, obstacle=result_of_error(error))
 
 
-def _entrant(registry: Registry, kind: str, given: Selection | Selector) -> Entrant:
+def _entrant(
+    registry: Registry, kind: str, given: Selection | Selector, usual: dict[str, str] | None = None
+) -> Entrant:
     try:
-        choice = resolve(registry, kind, given)
+        choice = resolve(registry, kind, given, usual)
         return Entrant(kind, choice.label, choice.name, choice)
     except Exception as error:
         if isinstance(error, UserError) and not isinstance(error, BrokenPlugin):
@@ -175,7 +192,8 @@ def _labelled_apart(entrants: list[Entrant]) -> list[Entrant]:
         label, count = entrant.label, 1
         while label in by_label and not _is_repeat(entrant, by_label[label]):
             count += 1
-            label = entrant.label.replace(entrant.name, f"{entrant.name}#{count}", 1)
+            name, bracket, params = entrant.label.partition("[")
+            label = f"{name}#{count}{bracket}{params}"
         by_label.setdefault(label, replace(entrant, label=label))
     return list(by_label.values())
 

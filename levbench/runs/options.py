@@ -8,8 +8,9 @@ from typing import Any
 
 from levbench.contracts.plugin import Plugin
 from levbench.data.dataset import Dataset
-from levbench.errors import UserError, unknown
-from levbench.runs.budgets import BUDGETS
+from levbench.errors import UserError
+from levbench.model import Model
+from levbench.runs.budgets import budget_name
 
 Selection = str | Plugin | type[Plugin]  # a selector's text, or from Python an instance or a class
 
@@ -26,8 +27,10 @@ class Options:
     index: Selection | None = None
     seeds: int | None = None
     one_seed: Sequence[str] = ()
-    data: str | Path | Dataset | None = None
-    references: str | Path | None = None
+    data: Sequence[str | Path | Dataset] = ()
+    references: Sequence[str | Path] = ()
+    unclustered: bool = False
+    with_: Sequence[str | Path] = ()
     plugin: Sequence[str | Path] = ()
     out: str | Path | None = None
     jobs: int | None = None
@@ -39,25 +42,23 @@ class Options:
     debug: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("method", "task", "tool", "one_seed", "plugin"):
+        for name in ("method", "task", "tool", "one_seed", "data", "references", "with_", "plugin"):
             setattr(self, name, _as_list(getattr(self, name)))
-        if self.budget not in BUDGETS:
-            raise unknown("budget", self.budget, BUDGETS)
+        self.budget = budget_name(self.budget)
         for name in ("seeds", "jobs", "timeout"):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and float(value) > 0):
                 raise UserError(f"--{name} is {value!r}: give a number above 0")
         if self.debug and (self.scheduler or self.timeout):
             raise UserError("--debug runs cells in this process: drop --scheduler and --timeout")
-        if not isinstance(self.data, str | Path | Dataset | None):
-            raise UserError(
-                f"data is a {type(self.data).__name__}: give a name, a path or a Dataset, "
-                "which levbench.data.split.make_dataset makes from clusters in memory"
-            )
-        if isinstance(self.data, Dataset) and self.references:
-            raise UserError("a Dataset has its references already: leave them out")
+        for each in self.data:
+            if not isinstance(each, str | Path | Dataset):
+                raise UserError(
+                    f"data holds a {type(each).__name__}: give a name, a path or a Dataset, which "
+                    "levbench.data.split.make_dataset makes from clusters in memory"
+                )
 
 
 def _as_list(given: Any) -> list[Any]:
-    is_one = isinstance(given, str | Path | Plugin | type) or callable(given)
+    is_one = isinstance(given, str | Path | Plugin | type | Dataset | Model) or callable(given)
     return [given] if is_one else list(given or ())

@@ -102,7 +102,10 @@ class _Performance:
     def measure_method(self, context: Context, result: Result) -> Measurement:
         model = self.fit(context.dataset)
         result.notes, result.chosen = model.about["notes"], model.about["chosen"]
-        result.fit = Fit(seconds=model.about["fit_s"], hardware=model.about["hardware"])
+        if hardware := model.about["hardware"]:  # a saved model has no fit in this run
+            result.fit = Fit(
+                seconds=model.about["fit_s"], hardware=hardware, run=model.about["run"]
+            )
         if "task" not in self.plugins:
             return Measurement()
         return self.plugins["task"].create().measure(model, context)
@@ -129,6 +132,7 @@ class _Performance:
             dataset,
             replace(job.conditions, data=dataset.digest),
             job.hardware,
+            job.run,
             self.progress,
             refit=job.refit,
             must_save="task" not in job.plugins,

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from levbench.contracts.task import Task
 from levbench.data.dataset import Dataset
-from levbench.keys import key_of
+from levbench.keys import PROTOCOL_VERSION, key_of
 from levbench.keys.code import Code, code_of_timed_harness
 from levbench.records import Cell, Plan, Result
 from levbench.runs import describe
-from levbench.runs.budgets import BUDGETS, Budget
+from levbench.runs.budgets import Budget, budget_named
 from levbench.runs.choice import Choice
+from levbench.runs.data_sets import GivenData
 from levbench.runs.fitting import FitConditions, fit_key
 from levbench.runs.job import Job
 from levbench.runs.lineup import Entrant, Lineup
@@ -63,7 +64,7 @@ def libraries_of(lineup: Lineup, stages: list[Stage]) -> set[str]:
 
 def budget_of(suite: Suite, options: Options) -> Budget:
     """The named budget, with what the suite and the options change in it."""
-    budget = BUDGETS[options.budget]
+    budget = budget_named(options.budget)
     return budget._replace(
         sequences=suite.sequences.get(options.budget, budget.sequences),
         seeds=options.seeds or budget.seeds,
@@ -87,15 +88,18 @@ class Planner:
     options: Options
     lineup: Lineup
     stages: list[Stage]
-    dataset: Dataset
     machines: list[Machine]
+    run: str  # when it began
 
-    def work(self) -> Work:
-        """Each method gets a cell for each seed, and each tool gets one."""
+    def work(self, data: GivenData, at_hand: set[str]) -> Work:
+        """Each method gets a cell for each seed, and each tool gets one.
+
+        The suite's methods whose labels are `at_hand` from another folder get none.
+        """
         budget = budget_of(self.suite, self.options)
         cells, jobs, obstacles = [], dict[str, Job](), {}
-        for entrant, seed in self._entrants_and_seeds(budget.seeds):
-            conditions, keys = self._conditions(entrant, seed, budget), {}
+        for entrant, seed in self._entrants_and_seeds(budget.seeds, at_hand):
+            conditions, keys = self._conditions(data.dataset, entrant, seed, budget), {}
             for stage in self.stages:
                 if entrant.kind == "tool" and stage.task.name not in entrant.tool_tasks:
                     continue
@@ -105,20 +109,23 @@ class Planner:
                 else:
                     jobs.setdefault(key, self._job(key, entrant, conditions, stage))
             cells.append(_cell(entrant, seed, keys))
-        return Work(self._plan(cells, budget), self.stages, jobs, obstacles)
+        return Work(self._plan(data, cells, budget), self.stages, jobs, obstacles)
 
-    def _entrants_and_seeds(self, seeds: int) -> list[tuple[Entrant, int]]:
+    def _entrants_and_seeds(self, seeds: int, at_hand: set[str]) -> list[tuple[Entrant, int]]:
         methods = [each for each in self.lineup.entrants if each.kind == "method"]
+        methods = [each for each in methods if each.is_users or each.label not in at_hand]
         tools = [each for each in self.lineup.entrants if each.kind == "tool"]
         cells = [(m, seed) for seed in range(seeds) for m in methods if not (seed and m.one_seed)]
         return cells + [(tool, 0) for tool in tools]
 
-    def _conditions(self, entrant: Entrant, seed: int, budget: Budget) -> FitConditions:
+    def _conditions(
+        self, dataset: Dataset, entrant: Entrant, seed: int, budget: Budget
+    ) -> FitConditions:
         uses_torch = entrant.choice and entrant.choice.code.uses_torch
         gets_device = entrant.kind == "method" and (uses_torch or self.options.device != "auto")
         device = self.machines[0].device if gets_device else "cpu"
         return FitConditions(
-            self.dataset.digest, seed, budget.sequences, budget.subset, device, self.options.debug
+            dataset.digest, seed, budget.sequences, budget.subset, device, self.options.debug
         )
 
     def _key(self, entrant: Entrant, conditions: FitConditions, stage: Stage) -> str:
@@ -142,22 +149,25 @@ class Planner:
             versions={library: versions[library] for each in code for library in each.libraries},
             fit_key=fit_key(entrant.choice.code, conditions, versions),
             tool_version=entrant.tool_version,
+            run=self.run,
             timeout=self.options.timeout,
         )
 
     def _hardware(self, devices: set[str]) -> list[str]:
         return sorted({machine.hardware[each] for machine in self.machines for each in devices})
 
-    def _plan(self, cells: list[Cell], budget: Budget) -> Plan:
-        data, arrays = describe.data(self.dataset, budget.subset)
-        devices = {self._conditions(each, 0, budget).device for each in self.lineup.entrants}
+    def _plan(self, given: GivenData, cells: list[Cell], budget: Budget) -> Plan:
+        data, arrays = describe.data(given.dataset, budget.subset)
+        devices = {
+            self._conditions(given.dataset, each, 0, budget).device for each in self.lineup.entrants
+        }
         return Plan(
             suite=self.suite_name,
             title=self.suite.title or self.suite_name,
             tasks={stage.task.name: stage.task.params for stage in self.stages},
             sections=self.lineup.sections,
-            command=describe.command(self.options, self.dataset),
-            inputs=describe.inputs(self.options, self.dataset),
+            command=describe.command(self.options, self.suite.data),
+            inputs=describe.inputs(self.options, given),
             budget=self.options.budget,
             sequences=budget.sequences,
             seeds=budget.seeds,
@@ -166,6 +176,7 @@ class Planner:
             data=data,
             cells=cells,
             left_out=self.lineup.left_out,
+            protocol=PROTOCOL_VERSION,
             arrays=arrays,
         )
 
@@ -180,4 +191,7 @@ def _cell(entrant: Entrant, seed: int, keys: dict[str, str]) -> Cell:
         params=choice.params if choice else {},
         seed=seed,
         records=keys,
+        summary=choice.summary if choice else "",
+        citation=choice.citation if choice else "",
+        is_users=entrant.is_users,
     )

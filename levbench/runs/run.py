@@ -3,20 +3,21 @@
 import re
 import sys
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from levbench.data.dataset import Dataset
-from levbench.data.load import files_of, load_dataset
-from levbench.data.stored import digest_of
 from levbench.errors import UserError
 from levbench.records import Folder, Plan, Record
-from levbench.report.report import Report
+from levbench.report.borrowing import on_same_data, with_rows_of
+from levbench.report.report import Report, name_of
 from levbench.report.results import Results
 from levbench.report.write import check_results_folder, write_reports
 from levbench.runs.backend import Backend
+from levbench.runs.data_sets import GivenData, data_files, load_data_sets
 from levbench.runs.execute import Execution
 from levbench.runs.lineup import Lineup, choose
 from levbench.runs.local import InProcess, Local
@@ -35,49 +36,110 @@ class Ending(NamedTuple):
     stopped_by: BaseException | None = None
 
 
+@dataclass
+class _Part:
+    """The run on one of its data sets."""
+
+    dataset: Dataset
+    execution: Execution
+    plan: Plan  # with the rows that it borrows
+    borrowed: dict[str, Record]
+
+    @property
+    def records(self) -> dict[str, Record]:
+        return self.execution.records | self.borrowed
+
+
 def run_suite(options: Options) -> Ending:
     """Run a suite and write its reports. Ctrl-C or a full disk still gives the finished cells."""
+    started = datetime.now(UTC).isoformat()
     name, suite = load_suite(options.suite)
     lineup = choose(suite, options)
     stages = [Stage.of(task, lineup.index) for task in lineup.tasks]
-    data = options.data or suite.data
-    inputs = [] if isinstance(data, Dataset) else files_of(data, options.references)
-    inputs += map(Path, [options.suite, *options.plugin])
+    lenders = {Path(folder): Report.load(folder) for folder in options.with_}
+    inputs = [*data_files(options, suite.data), *map(Path, [options.suite, *options.plugin])]
     if options.out:
-        check_results_folder(Path(options.out), inputs)
+        _check_folder(Path(options.out), inputs, options)
+    from_scratch = options.force or options.debug  # a breakpoint must be reached every time
     stopped_by: BaseException | None = None
-    with closing(_backend(options, lineup, stages)) as backend:
-        dataset = _dataset(data, options.references)
-        work = Planner(name, suite, options, lineup, stages, dataset, backend.machines).work()
-        plan = work.plan
-        folder = Folder(Path(options.out or _default_out(name, dataset.name, options.budget)))
-        check_results_folder(folder.path, inputs)
-        execution = Execution(work, folder)
-        from_scratch = options.force or options.debug  # a breakpoint must be reached every time
-        if not from_scratch:
-            execution.reuse_stored()
-        _say(_outline(plan, execution.records, folder, backend.slots))
-        if options.dry_run:
-            return Ending(Report([Results(plan, execution.records)]))
 
-        _say_what_is_replaced(folder, plan)
-        plan.save(folder.plan_file)
+    with closing(_backend(options, lineup, stages)) as backend:
+        data_sets = load_data_sets(options, suite.data)
+        folder = Folder(Path(options.out or _default_out(name, list(data_sets), options)))
+        _check_folder(folder.path, inputs, options)
+        planner = Planner(name, suite, options, lineup, stages, backend.machines, started)
+        parts = [_part(planner, each, folder, lenders) for each in data_sets.values()]
+        _check_all_lend(lenders, parts)
+        for part in parts:
+            if not from_scratch:
+                part.execution.reuse_stored()
+            _say(_outline(part.plan, part.records, folder, backend.slots))
+        if options.dry_run:
+            return Ending(_report(parts, lineup))
+
+        _say_what_is_replaced(folder, [part.plan for part in parts])
+        folder.save_plans([part.plan for part in parts])
         try:
-            if execution.has_jobs_left:
-                backend.share(dataset)
-            execution.run(backend, refit=from_scratch, live=not options.debug)
+            for part in parts:
+                _carry_out(part, backend, refit=from_scratch, live=not options.debug)
         except (KeyboardInterrupt, OSError) as error:
             stopped_by = error
 
-    tasks = {task.name: task.create() for task in lineup.tasks}
-    results = Report([Results(plan, execution.records, lineup.registry, tasks)])
+    report = _report(parts, lineup)
     try:
-        plan.save(folder.plan_file)  # another run may have used the folder meanwhile
-        write_reports(results, folder.path)
+        folder.save_plans([part.plan for part in parts])  # another run may have used the folder
+        write_reports(report, folder.path)
         _say(f"Reports are in {folder.path}")
     except (OSError, UserError) as error:
         stopped_by = stopped_by or error
-    return Ending(results, stopped_by)
+    return Ending(report, stopped_by)
+
+
+def _part(planner: Planner, data: GivenData, folder: Folder, lenders: dict[Path, Report]) -> _Part:
+    """A method of the suite that another folder has already is taken from there, and not run."""
+    lent = [
+        (name_of(path), results)
+        for path, report in lenders.items()
+        for results in on_same_data(data.dataset.digest, report.data_sets)
+    ]
+    rows = (row for _, results in lent for row in results.rows)
+    work = planner.work(
+        data, at_hand={row.label for row in rows if row.outcomes and not row.failed}
+    )
+    part = _Part(data.dataset, Execution(work, folder), work.plan, {})
+    for source, results in lent:
+        part.plan, records = with_rows_of(part.plan, results, source)
+        part.borrowed |= records
+    return part
+
+
+def _carry_out(part: _Part, backend: Backend, *, refit: bool, live: bool) -> None:
+    for record in part.borrowed.values():  # so that the folder is whole by itself
+        part.execution.folder.save(record)
+    if part.execution.has_jobs_left:
+        backend.share(part.dataset)
+    part.execution.run(backend, refit=refit, live=live)
+
+
+def _report(parts: list[_Part], lineup: Lineup) -> Report:
+    tasks = {task.name: task.create() for task in lineup.tasks}
+    return Report([Results(part.plan, part.records, lineup.registry, tasks) for part in parts])
+
+
+def _check_folder(folder: Path, inputs: list[Path], options: Options) -> None:
+    if folder.exists() and any(map(folder.samefile, options.with_)):
+        raise UserError(f"{folder} is given to --with, which never changes it: give another --out")
+    check_results_folder(folder, inputs)
+
+
+def _check_all_lend(lenders: dict[Path, Report], parts: list[_Part]) -> None:
+    for path, report in lenders.items():
+        if not any(on_same_data(part.dataset.digest, report.data_sets) for part in parts):
+            names = ", ".join(results.plan.data.name for results in report.data_sets)
+            raise UserError(
+                f"{path} has results on other reads ({names}), which cannot share a table with "
+                "these: give the same --data"
+            )
 
 
 def _backend(options: Options, lineup: Lineup, stages: list[Stage]) -> Backend:
@@ -98,38 +160,35 @@ def _backend(options: Options, lineup: Lineup, stages: list[Stage]) -> Backend:
     return backend
 
 
-def _dataset(data: str | Path | Dataset, references: str | Path | None) -> Dataset:
-    if isinstance(data, Dataset):  # which may have been altered since it was given its digest
-        return replace(data, digest=digest_of(data))
-    return load_dataset(data, references)
-
-
-def _default_out(suite: str, data: str, budget: str) -> Path:
+def _default_out(suite: str, data_names: list[str], options: Options) -> Path:
     def safe(name: str) -> str:
         return re.sub(r"[^\w.=,-]+", "-", name).strip("-.")[:_LONGEST_FOLDER_NAME] or "unnamed"
 
-    return Path("results", safe(suite), f"{safe(data)}-{budget}")
+    ending = f"{options.budget}-with" if options.with_ else options.budget
+    return Path("results", safe(suite), f"{safe(','.join(data_names))}-{ending}")
 
 
-def _say_what_is_replaced(folder: Folder, plan: Plan) -> None:
+def _say_what_is_replaced(folder: Folder, plans: list[Plan]) -> None:
     """Two files of one name have one default folder."""
     with suppress(UserError):
-        if (earlier := folder.plan()).data.digest != plan.data.digest:
+        earlier = folder.plans()
+        if {plan.data.digest for plan in earlier} - {plan.data.digest for plan in plans}:
             _say(
-                f"{folder.path} held reports on other reads, made by: {earlier.command}\n"
+                f"{folder.path} held reports on other reads, made by: {earlier[0].command}\n"
                 "Their records stay. To write those reports again, run on those reads into it."
             )
 
 
 def _outline(plan: Plan, found: dict[str, Record], folder: Folder, slots: int) -> str:
     waiting = [cell for cell in plan.cells if not set(cell.records.values()) <= found.keys()]
-    labels, to_run = dict.fromkeys(c.method for c in plan.cells), {c.method for c in waiting}
+    states = {cell.method: "with  " if cell.borrowed_from else "cached" for cell in plan.cells}
+    states |= {cell.method: "run   " for cell in waiting}
     lines = [
         f"Plan: {plan.suite} on {plan.data.name}, budget {plan.budget} "
         f"({plan.sequences:,} training sequences), seeds: {plan.seeds}",
         f"{len(plan.cells)} cells, {len(waiting)} to run, "
         f"{slots} at a time on {plan.device}, into {folder.path}",
-        *(f"  {'run   ' if label in to_run else 'cached'} {label}" for label in labels),
+        *(f"  {state} {label}" for label, state in states.items()),
         *(f"  left for --budget full: {selector}" for selector in plan.left_out),
     ]
     return "\n".join(lines)

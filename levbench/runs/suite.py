@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 from levbench.errors import UserError, unknown
 from levbench.runs import built_in_suites, suites_folder
 from levbench.runs.budgets import BUDGETS
+from levbench.selector import Selector
 
 
 class Suite(BaseModel):
@@ -20,6 +21,7 @@ class Suite(BaseModel):
     methods: list[str] = []  # selectors, in which `a|b` makes a grid
     heavy: list[str] = []  # more of them, which the quick budget leaves out
     sweep: list[str] = []  # `key=a|b,...` for each method that has these keys and sets none
+    params: str = ""  # `key=value,...` for each method that has such a key and leaves it open
     tools: list[str] | None = None  # by default, every one that does a job for a task
     index: str
     data: str
@@ -27,6 +29,10 @@ class Suite(BaseModel):
     timing: str  # one more task, or "none"
     sections: list[str]
     sequences: dict[str, PositiveInt] = {}  # a budget's size, where this suite needs its own
+
+    @property
+    def usual_params(self) -> dict[str, str]:
+        return Selector.parse(f"params[{self.params}]").params
 
     @property
     def tasks(self) -> list[str]:
