@@ -20,7 +20,7 @@ class BlockSignature(Tuned):
     """
 
     name = "block-signature"
-    metric = "hamming"
+    metric = "bit-hamming"
     grid: ClassVar = {"block": (11, 16, 22, 32, 44, 64)}
 
     block: Span | Auto = "auto"
@@ -30,9 +30,3 @@ class BlockSignature(Tuned):
         from .kernels.grams import block_signatures
 
         return block_signatures(sequences.padded(self.width), self.setting("block"))
-
-    def distance(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """The Hamming distance between bits, where the metric alone would compare whole words."""
-        from .kernels.grams import unequal_bits
-
-        return unequal_bits(u, v)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from levbench import Method, Sequences, Training
+from levbench.all_pairs import all_pairs
 from levbench.sequences import ALPHABET
 
 from .parameters import Count
@@ -44,3 +45,10 @@ class CGK(Method):
         from .kernels.cgk import least_hamming
 
         return least_hamming(u, v, self.tables)
+
+    def distance_all(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The same for all pairs, with one table at a time through the Hamming kernel."""
+        least = np.full((len(u), len(v)), np.inf, np.float32)
+        for walks in zip(np.hsplit(u, self.tables), np.hsplit(v, self.tables), strict=True):
+            np.minimum(least, all_pairs("hamming", *walks), out=least)
+        return least

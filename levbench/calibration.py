@@ -26,6 +26,14 @@ def calibrate(distance: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return np.array(cuts)
 
 
+_WORTH_COMPILING = 2**17  # distances: more than any split has pairs, and less than a full tile
+
+
 def apply(cuts: np.ndarray, distance: np.ndarray) -> np.ndarray:
     """The edits for each distance, as float32: how many of `calibrate`'s cuts lie below it."""
-    return np.searchsorted(cuts, distance, side="left").astype(np.float32)
+    if np.size(distance) < _WORTH_COMPILING:
+        return np.searchsorted(cuts, distance, side="left").astype(np.float32)
+    from levbench.kernels import count_below  # numba is slow to import
+
+    values = np.ravel(distance).astype(np.result_type(distance, np.float32), copy=False)
+    return count_below(np.asarray(cuts, np.float64), values).reshape(np.shape(distance))

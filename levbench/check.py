@@ -9,7 +9,7 @@ import numpy as np
 
 from levbench.data.load import load_dataset
 from levbench.errors import one_line
-from levbench.model import Model, alike, compare, native_estimate
+from levbench.model import Model, alike, compare, compare_all, native_estimate, require_agreement
 from levbench.registry import Registry
 from levbench.runs.budgets import BUDGETS
 from levbench.runs.choice import Choice
@@ -100,6 +100,8 @@ class _Trial:
             raise _ContractError(
                 "a read is further from itself than from another: is it a similarity?"
             )
+        fewer = v[:-_FEW_PAIRS]  # so that a transposed answer has the wrong shape
+        require_agreement(self.model.method, u, fewer, compare_all(self.model.method, u, fewer))
 
     def check_seed(self) -> None:
         again = self.fitter.fit(self.new_method).embed(self.reads)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from levbench import calibration
+from levbench.all_pairs import tiles
 from levbench.contracts.method import Method
 from levbench.contracts.plugin import create
 from levbench.data.dataset import Clusters, Pairs
@@ -21,6 +22,7 @@ from levbench.sequences import Sequences
 
 FORMAT = 1
 _READS_AT_ONCE = 16_384  # handed to a method in one call, which bounds its memory
+_CHECKED_ROWS = 256  # of a matrix from `distance_all`, that are set against `distance`
 _ROUNDING = 3e-3  # of the largest value: how far float32 may vary with batch size and hardware
 
 
@@ -60,12 +62,45 @@ class Model:
         a, b = Sequences.of(a), Sequences.of(b)
         if len(a) != len(b):
             raise UserError(f"got {len(a)} and {len(b)} sequences: pass two lists of one length")
-        distance = compare(self.method, self.embed(a), self.embed(b))
-        edits = None if calibrated else native_estimate(self.method, distance)
-        if edits is None:
-            edits = calibration.apply(self.cuts, distance)
+        edits = self._edits(compare(self.method, self.embed(a), self.embed(b)), calibrated)
         # No pair that it was fitted or calibrated on was at distance 0.
         return np.where([x == y for x, y in zip(a, b, strict=True)], np.float32(0), edits)
+
+    def estimate_all(
+        self, a: Iterable[str], b: Iterable[str], calibrated: bool = True
+    ) -> np.ndarray:
+        """The estimated edits between every `a[i]` and every `b[j]`. Equal sequences give 0.
+
+        Each sequence is embedded once. Beyond the vectors and the answer, the memory that it
+        takes does not grow with the number of pairs.
+
+        Args:
+            a: Sequences.
+            b: Any number of other sequences.
+            calibrated: False gives the method's own estimate instead, if it has one.
+
+        Returns:
+            A float32 array of len(a) by len(b). It holds what `estimate` gives for each pair,
+            except where rounding takes a distance across a step of the calibration.
+        """
+        a, b = Sequences.of(a), Sequences.of(b)
+        u, v = self.embed(a), self.embed(b)
+        numbers: dict[str, int] = {}  # equal sequences get one number, which is quick to compare
+        a_numbers, b_numbers = (
+            np.array([numbers.setdefault(sequence, len(numbers)) for sequence in side], np.int32)
+            for side in (a, b)
+        )
+        edits = np.empty((len(a), len(b)), np.float32)
+        for rows, columns in tiles(len(a), len(b)):
+            distance = compare_all(self.method, u[rows], v[columns])
+            tile = edits[rows, columns]
+            tile[:] = self._edits(distance.ravel(), calibrated).reshape(tile.shape)
+            tile[a_numbers[rows, None] == b_numbers[columns]] = 0
+        return edits
+
+    def _edits(self, distance: np.ndarray, calibrated: bool) -> np.ndarray:
+        edits = None if calibrated else native_estimate(self.method, distance)
+        return calibration.apply(self.cuts, distance) if edits is None else edits
 
     def dumps(self) -> bytes:
         """Its file's content: the method's state, its answers to a probe read, and the cuts."""
@@ -182,6 +217,32 @@ def embed(method: Method, sequences: Sequences) -> np.ndarray:
 def compare(method: Method, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     """`method.distance`, with its answer checked."""
     return _checked("distance", method.distance(u, v), len(u), ndim=1)
+
+
+def compare_all(method: Method, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """`method.distance_all`, with its answer checked."""
+    matrix = _checked("distance_all", method.distance_all(u, v), len(u), ndim=2)
+    if matrix.shape[1] != len(v):
+        raise UserError(f"distance_all gave {matrix.shape}: it must give {len(u), len(v)}")
+    return matrix
+
+
+def require_agreement(method: Method, u: np.ndarray, v: np.ndarray, matrix: np.ndarray) -> None:
+    """Raise a `UserError` unless `matrix`, from `distance_all(u, v)`, is what `distance` gives.
+
+    A sample of pairs is checked: each row's nearest, since those matter most, and random ones.
+    """
+    rng = np.random.default_rng(0)
+    rows = rng.integers(len(u), size=_CHECKED_ROWS)
+    columns = np.append(matrix[rows].argmin(axis=1), rng.integers(len(v), size=len(rows)))
+    rows = np.tile(rows, 2)
+    expected, given = compare(method, u[rows], v[columns]).astype(float), matrix[rows, columns]
+    if not alike(expected, given):
+        worst = np.abs(expected - given).argmax()
+        raise UserError(
+            f"distance_all gave {given[worst]:g} for a pair where distance gives "
+            f"{expected[worst]:g}: make them agree, or remove distance_all"
+        )
 
 
 def native_estimate(method: Method, distance: np.ndarray) -> np.ndarray | None:

@@ -29,3 +29,5 @@ def test_cgk_is_its_definition(seed):
     assert walks.shape[2] == 96 and np.array_equal(vectors, walks.reshape(len(reads), -1))
     least = (walks != walks[::-1]).sum(2).min(1)
     assert np.array_equal(method.distance(vectors, vectors[::-1]), least)
+    least_of_all = (walks[:, None] != walks[1:]).sum(3).min(2)
+    assert np.array_equal(method.distance_all(vectors, vectors[1:]), least_of_all)

@@ -1,14 +1,16 @@
 """Each index, called through `Lookup`, against a slow and obvious search."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from levbench import Method
+from levbench import Method, all_pairs
 from levbench.contracts.index import NOT_FOUND, Index, Space
 from levbench.errors import Skip, UserError
-from levbench.indexes import auto, brute_force, inverted_lists
+from levbench.indexes import auto, inverted_lists
 from levbench.indexes.auto import Auto
 from levbench.indexes.brute_force import BruteForce
 from levbench.indexes.graph import Graph
@@ -56,15 +58,19 @@ def check(index, space, search, finds_below=np.inf):
         assert distances[chosen] == pytest.approx(least, rel=1e-4, abs=1e-5)
 
 
-@pytest.mark.parametrize("dtype", [bool, np.uint8, np.float16, np.float32])
-@pytest.mark.parametrize("metric", [*METRICS, "own"])
+@pytest.mark.parametrize(
+    ("metric", "dtype"),
+    [
+        *product([*METRICS, "own"], [bool, np.uint8]),
+        *product(["l1", "hamming", "own", *EUCLIDEAN_METRICS], [np.float16, np.float32]),
+    ],
+)
 @seeded
 @given(data=st.data())
 def test_brute_force_is_exact(metric, dtype, data):
     search = data.draw(searches(np.arange(6).astype(dtype), most_items=150))
     with pytest.MonkeyPatch.context() as patch:  # so that a search spans several tiles
-        patch.setattr(brute_force, "_TILE_BYTES", 1)
-        patch.setattr(brute_force, "_TILE_QUERIES", 7)
+        patch.setattr(all_pairs, "_TILE_SIDE", 13)
         check(BruteForce(), space_of(metric), search)
 
 

@@ -66,21 +66,6 @@ def block_signatures(codes: np.ndarray, block: int) -> np.ndarray:
 
 
 @compiled()
-def unequal_bits(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """The number of bits that differ between each row of `u` and the same row of `v`."""
-    distances = np.empty(len(u), np.float32)
-    for row in range(len(u)):
-        count = 0
-        for column in range(u.shape[1]):
-            bits = u[row, column] ^ v[row, column]
-            while bits:  # the compiler knows this loop as a population count
-                bits &= bits - np.uint64(1)
-                count += 1
-        distances[row] = count
-    return distances
-
-
-@compiled()
 def least_hashes(
     codes: np.ndarray, offsets: np.ndarray, k: int, multipliers: np.ndarray
 ) -> np.ndarray:

@@ -15,21 +15,24 @@ class Space(NamedTuple):
     """How the vectors in an index are compared, and with how many threads.
 
     Attributes:
-        metric: "l1", "l2", "sqeuclidean", "cosine" or "hamming". It is None if the method has a
-            distance of its own that none of these follows.
+        metric: "l1", "l2", "sqeuclidean", "cosine", "hamming" or "bit-hamming". It is None if the
+            method has a distance of its own that none of these follows.
         distance: The method's distance between each row of one array and that row of another.
+        distance_all: That distance between every row of one array and every row of another.
         threads: How many threads the index may use.
     """
 
     metric: str | None
     distance: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    distance_all: Callable[[np.ndarray, np.ndarray], np.ndarray]
     threads: int = 1
 
     @classmethod
     def of(cls, method: Method, threads: int = 1) -> "Space":
         """The space of a method's vectors."""
         follows_metric = method.refines_metric or type(method).distance is Method.distance
-        return cls(method.metric if follows_metric else None, method.distance, threads)
+        metric = method.metric if follows_metric else None
+        return cls(metric, method.distance, method.distance_all, threads)
 
 
 class Index(Plugin):

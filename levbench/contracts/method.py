@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from levbench.all_pairs import all_pairs, row_by_row
 from levbench.contracts.plugin import Plugin
 from levbench.metrics import paired
 
@@ -67,7 +68,8 @@ class Method(Plugin):
 
     Attributes:
         name: What selectors call it.
-        metric: How two vectors are compared: "l1", "l2", "sqeuclidean", "cosine" or "hamming".
+        metric: How two vectors are compared: "l1", "l2", "sqeuclidean", "cosine", "hamming"
+            (unequal numbers) or "bit-hamming" (unequal bits of integers).
         refines_metric: Set this if `distance` is your own but only refines `metric`, so that an
             index may still search by `metric`.
         citation: Where the method was published, in a few words, for the report.
@@ -78,6 +80,13 @@ class Method(Plugin):
     refines_metric: ClassVar[bool] = False
     citation: ClassVar[str] = ""
     device: ClassVar[str] = "cpu"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # A parent's `distance_all` knows nothing of a `distance` that is defined below it.
+        lowest = next(c for c in cls.__mro__ if {"distance", "distance_all"} & vars(c).keys())
+        if "distance_all" not in vars(lowest) and cls.distance_all is not Method.distance_all:
+            cls.distance_all = Method.distance_all  # type: ignore[method-assign]
 
     def fit(self, training: Training) -> None:
         """Learn from the data, or draw random tables from `training.seed`. This is optional."""
@@ -93,6 +102,18 @@ class Method(Plugin):
     def distance(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         """The distance between each row of `u` and the same row of `v`, by default `metric`."""
         return paired(self.metric, u, v)
+
+    def distance_all(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """`distance` between every row of `u` and every row of `v`, as len(u) by len(v).
+
+        This is what `pairs_per_s` times. By default it is the tuned kernel of `metric`, or your
+        own `distance` called on blocks of pairs. Override it if you have a faster way to the same
+        numbers, perhaps through `levbench.all_pairs.all_pairs`. A subclass that then overrides
+        `distance` alone gets the default back.
+        """
+        if type(self).distance is Method.distance:
+            return all_pairs(self.metric, u, v)
+        return row_by_row(self.distance, u, v)
 
     def estimate(self, distance: np.ndarray) -> np.ndarray | None:
         """The method's own reading of its distances as edits, or None if it only ranks pairs."""

@@ -1,4 +1,4 @@
-"""The compiled loops of brute-force search."""
+"""The compiled loop of brute-force search."""
 
 import numpy as np
 
@@ -32,27 +32,3 @@ def keep_least(tile: np.ndarray, first_item: int, scores: np.ndarray, items: np.
             if new_scores[column] < worst_kept:
                 _insert(kept_scores, kept_items, new_scores[column], first_item + column)
                 worst_kept = kept_scores[-1]
-
-
-@compiled(fastmath=True)
-def elementwise(queries: np.ndarray, items: np.ndarray, hamming: bool) -> np.ndarray:
-    """The Hamming distance, or else the L1 distance, from every query to every item."""
-    tile = np.empty((len(queries), len(items)), np.float32)
-    for i in range(len(queries)):
-        for j in range(len(items)):
-            a, b = queries[i], items[j]
-            # numba widens integers to 64 bits at each step. Casting back to 32 lets twice as
-            # many fit in one vector instruction.
-            whole_sum, real_sum = np.int32(0), np.float32(0)
-            if hamming:
-                for x in range(len(a)):
-                    whole_sum = np.int32(whole_sum + (a[x] != b[x]))
-            elif a.itemsize == 1:
-                for x in range(len(a)):
-                    difference = np.int32(np.int32(a[x]) - np.int32(b[x]))
-                    whole_sum = np.int32(whole_sum + np.abs(difference))
-            else:
-                for x in range(len(a)):
-                    real_sum += np.abs(np.float32(a[x]) - np.float32(b[x]))
-            tile[i, j] = real_sum + whole_sum
-    return tile

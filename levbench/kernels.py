@@ -1,0 +1,137 @@
+"""The compiled loops behind `all_pairs` and `calibration.apply`.
+
+Importing numba is slow, so import this module only where it is about to be used.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.extending import intrinsic
+
+from levbench.compiling import compiled
+
+_ITEMS = 512  # rows of `v` that are compared side by side
+_STEP = 8  # coordinates that are added up in registers before their sum is stored
+_CHUNK = 64  # coordinates of those rows that are held in the cache: a multiple of `_STEP`
+_BUCKETS = 4096  # into which `count_below` divides the range of its cuts
+
+
+@compiled(inline="always")
+def _add_terms(
+    term: Callable[[Any, Any], Any], sum_type: type, u: np.ndarray, v: np.ndarray, out: np.ndarray
+) -> None:
+    """Add `term(u[i, x], v[j, x])` to `out[i, j]`, for every i, j and coordinate x.
+
+    A piece of `v` is transposed, so that one vector instruction serves many pairs and no pair
+    needs a sum across a register. That makes short vectors as efficient as long ones.
+    `sum_type` must hold the sum of `_CHUNK` terms. The narrower it is, the more pairs are served.
+    """
+    query = np.empty(_CHUNK, u.dtype)
+    columns = np.empty((_CHUNK, _ITEMS), v.dtype)
+    sums: np.ndarray = np.empty(_ITEMS, sum_type)
+    for first in range(0, len(v), _ITEMS):
+        items = min(_ITEMS, len(v) - first)
+        for start in range(0, u.shape[1], _CHUNK):
+            width = min(_CHUNK, u.shape[1] - start)
+            # The last step may run past the width. Zeros on both sides then add nothing.
+            query[width:] = 0
+            columns[width : width + _STEP] = 0
+            for j in range(items):
+                item = v[first + j, start:]
+                for x in range(width):
+                    columns[x, j] = item[x]
+            for i in range(len(u)):
+                source, target = u[i, start:], out[i, first:]
+                for x in range(width):
+                    query[x] = source[x]
+                sums[:] = 0
+                for step in range((width + _STEP - 1) // _STEP):
+                    for j in range(_ITEMS):
+                        total = sums[j]
+                        for offset in range(_STEP):
+                            x = step * _STEP + offset
+                            total = sum_type(total + sum_type(term(query[x], columns[x, j])))
+                        sums[j] = total
+                for j in range(items):
+                    target[j] += np.float32(sums[j])
+
+
+@intrinsic
+def _set_bits(typing_context: Any, word: Any) -> Any:
+    """The processor's own count of the bits that are set in a word, which numba does not offer."""
+    return word(word), lambda context, builder, signature, words: builder.ctpop(words[0])
+
+
+@compiled()
+def _unequal(a: Any, b: Any) -> Any:
+    return a != b
+
+
+@compiled()
+def _unequal_bits(a: Any, b: Any) -> Any:
+    return _set_bits(np.uint32(a ^ b))  # type: ignore[call-arg]  # numba adds the context
+
+
+@compiled()
+def _byte_gap(a: Any, b: Any) -> Any:
+    return np.uint8(max(a, b) - min(a, b))
+
+
+@compiled(fastmath=True)
+def _float_gap(a: Any, b: Any) -> Any:
+    return abs(a - b)
+
+
+@compiled(nogil=True)
+def add_hamming(u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """Add to `out[i, j]` the number of coordinates in which `u[i]` and `v[j]` differ."""
+    _add_terms(_unequal, np.uint8, u, v, out)
+
+
+@compiled(nogil=True)
+def add_bit_hamming(u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """Add to `out[i, j]` the number of bits in which `u[i]` and `v[j]`, of uint32, differ."""
+    _add_terms(_unequal_bits, np.uint32, u, v, out)
+
+
+@compiled(nogil=True)
+def add_byte_l1(u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """Add to `out[i, j]` the L1 distance between `u[i]` and `v[j]`, of one-byte integers."""
+    _add_terms(_byte_gap, np.uint16, u, v, out)
+
+
+@compiled(nogil=True, fastmath=True)
+def add_float_l1(u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """Add to `out[i, j]` the L1 distance between `u[i]` and `v[j]`, of floats."""
+    _add_terms(_float_gap, np.float32, u, v, out)
+
+
+@compiled(nogil=True)
+def count_below(cuts: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How many of the sorted `cuts` lie below each of the `values`, as float32.
+
+    A binary search mispredicts a branch at most steps. Here a table gives the count below each of
+    many equal buckets, and the few cuts within a value's own bucket are then stepped over.
+    """
+    finite = cuts[np.isfinite(cuts)]
+    lowest, span = (finite[0], finite[-1] - finite[0]) if len(finite) else (0.0, 0.0)
+    scale = _BUCKETS / span if span else 1.0
+    below_bucket = np.zeros(_BUCKETS + 2, np.uint32)
+    for cut in cuts:
+        below_bucket[_bucket(cut, lowest, scale) + np.uint32(1) :] += np.uint32(1)
+    stops = np.append(cuts, np.inf)  # no value steps over the last
+    counts = np.empty(len(values), np.float32)
+    for i, value in enumerate(values):
+        count = np.uint64(below_bucket[_bucket(value, lowest, scale)])
+        while stops[count] < value:
+            count += np.uint64(1)
+        counts[i] = np.int32(count)
+    return counts
+
+
+@compiled(inline="always")
+def _bucket(value: float, lowest: float, scale: float) -> np.uint32:
+    """The bucket of a value, from 0 to `_BUCKETS`. The two at the ends take all that is beyond."""
+    place = (value - lowest) * scale
+    return np.uint32(min(place, _BUCKETS) if place > 0 else 0)
