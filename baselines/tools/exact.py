@@ -59,9 +59,10 @@ class ExactNearPairs(_RapidFuzz):
 
 
 class ExactSearch(_RapidFuzz):
-    """Compares each read with every reference, giving up on each beyond `cutoff` edits.
+    """Exact Levenshtein distance between every two sequences, from RapidFuzz.
 
-    By default 99.9% of the validation reads are within the cutoff of their own references.
+    A search gives up on each reference beyond `cutoff` edits. By default 99.9% of the validation
+    reads are within the cutoff of their own references. `all_distances` has no cutoff.
     """
 
     name = "exact"
@@ -76,6 +77,9 @@ class ExactSearch(_RapidFuzz):
             sides = (clusters.sequences[side].tolist() for side in (reads, references))
             edits = cpdist(*sides, scorer=Levenshtein.distance)
             self.cutoff = int(np.quantile(edits, _SHARE_OF_READS, method="higher"))
+
+    def all_distances(self, a: list[str], b: list[str]) -> np.ndarray:
+        return cdist(a, b, scorer=Levenshtein.distance)
 
     def search(
         self, queries: list[str], references: list[str], k: int

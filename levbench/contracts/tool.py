@@ -41,8 +41,8 @@ class Tool(Plugin):
     """A program or library that does a task's job with no embedding, as a rival to the methods.
 
     Subclass this, give it a `name`, and write `version` and at least one job: `cluster`,
-    `search`, `compare_pairs` or `compare_all`. The tool is then a row of every task that takes
-    that job. Typed fields with defaults are its parameters. A tool uses one thread.
+    `search`, `compare_pairs`, `compare_all` or `all_distances`. The tool is then a row of every
+    task that takes that job. Typed fields with defaults are its parameters. A tool uses one thread.
 
     Attributes:
         name: What selectors call it.
@@ -90,6 +90,13 @@ class Tool(Plugin):
 
     def compare_all(self, a: list[str], b: list[str]) -> np.ndarray:
         """The edit distance between every two, as an array of len(a) by len(b)."""
+        raise NotImplementedError
+
+    def all_distances(self, a: list[str], b: list[str]) -> np.ndarray:
+        """The exact edit distance between every two, as an array of len(a) by len(b).
+
+        Unlike `compare_all`, it may not give up on far pairs, and `tune` is not called for it.
+        """
         raise NotImplementedError
 
     def notes(self) -> str:

@@ -7,20 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from annotated_types import Gt
 
-from levbench.contracts.index import Space
 from levbench.contracts.task import Context, Measurement, Task
 from levbench.contracts.tool import Tool
-from levbench.indexes.brute_force import BruteForce
-from levbench.indexes.lookup import Lookup
 from levbench.model import Model
 from levbench.tasks.embedding import EmbeddingTask
-from levbench.tasks.timing import rate, sample_reads, seconds
+from levbench.tasks.timing import POOL, rate, sample_reads, seconds
 
 if TYPE_CHECKING:
     from levbench.report.blocks import Block
     from levbench.report.results import Results
 
-_POOL = 2048  # reads that are compared all against all
 _TUNING_POOL = 256
 
 
@@ -34,18 +30,13 @@ class ThroughputTask(Task):
 
     def measure(self, model: Model, context: Context) -> Measurement:
         metrics = EmbeddingTask(repeats=self.repeats).measure(model, context).metrics
-        vectors = model.embed(sample_reads(context.dataset, context.subset)[:_POOL])
+        vectors = model.embed(sample_reads(context.dataset, context.subset)[:POOL])
         others, count = vectors[::-1].copy(), len(vectors)
-        pool = Lookup(BruteForce(), Space.of(model.method)).add(vectors)
 
         def given_pairs(n: int) -> np.ndarray:
             return model.method.distance(vectors[:n], others[:n])
 
-        def all_pairs(n: int) -> np.ndarray:  # each query meets the pool and keeps its nearest
-            return pool.nearest(others[:n], 1)
-
         metrics |= rate("paired_per_s", given_pairs, count, self.repeats)
-        metrics |= rate("pairs_per_s", all_pairs, count, self.repeats, each=count)
         return Measurement(metrics)
 
     def measure_tool(self, tool: Tool, context: Context) -> Measurement:
@@ -63,7 +54,7 @@ class ThroughputTask(Task):
             )
         if tool.does("compare_all"):
             reads = sample_reads(context.dataset, context.subset)
-            pool, queries = reads[:_POOL], reads[::-1][:_POOL]
+            pool, queries = reads[:POOL], reads[::-1][:POOL]
 
             def all_pairs(n: int) -> np.ndarray:
                 return tool.compare_all(queries[:n], pool)

@@ -1,8 +1,8 @@
 """How the timed tasks take a rate."""
 
-from collections.abc import Callable
-from time import perf_counter
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from time import perf_counter, process_time
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,10 +11,14 @@ from levbench.data.dataset import Dataset
 
 Answer = TypeVar("Answer")
 
+POOL = 2048  # the most reads that are compared all against all
+
 _MOST_READS = 16_384
 _FIRST_BATCH = 64
 _LONG_ENOUGH = 0.15  # seconds for one timed call
 _LEAST_GROWTH, _MOST_GROWTH = 1.5, 16  # of the batch, from one trial to the next
+_FIRST_SIDE = 4  # of a square of pairs: one pair of long reads can take a millisecond
+_TURN, _BRIEF_TURN = 0.06, 0.005  # seconds for one timing of all pairs
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -44,9 +48,53 @@ def rate(
     while batch < most and (took := seconds(work, batch)) < _LONG_ENOUGH:
         growth = np.clip(_LEAST_GROWTH * _LONG_ENOUGH / took, _LEAST_GROWTH, _MOST_GROWTH)
         batch = min(most, int(batch * growth))
-    rates = [batch * each / seconds(work, batch) for _ in range(repeats)]
+    return summary(name, [batch * each / seconds(work, batch) for _ in range(repeats)])
+
+
+def summary(name: str, rates: Sequence[float]) -> dict[str, float]:
+    """The median of some rates as `name`, and their range as a share of it as `name_spread`."""
     median = float(np.median(rates))
     return {name: median, f"{name}_spread": float(np.ptp(rates)) / median}
+
+
+class PairTimer:
+    """Times a function that compares each of some items with each of as many others.
+
+    The square of pairs grows until it is long enough to time or holds every item, so that slow
+    and fast functions take about the same time to measure. That is also the warm-up.
+
+    Args:
+        compare_all: Takes two lists or arrays of items.
+        items: Reads or vectors, from which both sides are taken.
+        brief: Whether to spend only a few milliseconds on each timing.
+
+    Attributes:
+        sides: The two arguments with which the function is timed.
+    """
+
+    def __init__(self, compare_all: Callable[[Any, Any], object], items: Any, brief: bool) -> None:
+        self._compare_all = compare_all
+        self._turn = _BRIEF_TURN if brief else _TURN
+        # In the same order, a library could see that the sides are equal and do half the work.
+        others = items[::-1].copy()
+        side = _FIRST_SIDE
+        compare_all(items[:side], others[:side])  # the first call may compile
+        while side < len(items):
+            # The quicker of two calls, so that one interruption does not stop the growth.
+            took = min(seconds(compare_all, items[:side], others[:side]) for _ in range(2))
+            if took > self._turn / 4:  # doubling the side would overrun a turn
+                break
+            side *= 2
+        self.sides = items[:side], others[:side]
+
+    def rate(self) -> float:
+        """Pairs a second, over one turn. Work on several threads counts at its processor time."""
+        calls, start, processor_start = 0, perf_counter(), process_time()
+        while not calls or perf_counter() - start < self._turn:
+            self._compare_all(*self.sides)
+            calls += 1
+        took = max(perf_counter() - start, process_time() - processor_start)
+        return calls * len(self.sides[0]) ** 2 / took
 
 
 def timed_job(tool: Tool, job: Callable[..., Answer], *arguments: object) -> tuple[Answer, float]:
