@@ -16,7 +16,7 @@ _HASHES = 31  # the length takes the last of 32 bytes
 _LONGEST_KMER = 20  # at three bits a letter, it fits a 64-bit integer with room to shift
 _KMER_LENGTHS = (3, 4, 5, 6, 7, 8, 10, 12, 16, 20)
 # Multiples of a power of two give exact sums in float32, so that equal distances stay equal.
-_LENGTH_WEIGHTS = (0.0, 0.0625, 0.125, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 8.0)
+_LENGTH_WEIGHTS = (0.0, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 4.0)
 _TUNING_PAIRS = 6000  # every setting is calibrated on these again, so a sample keeps the fit short
 
 

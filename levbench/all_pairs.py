@@ -7,6 +7,7 @@ import numpy as np
 from levbench.metrics import EUCLIDEAN_METRICS, as_words, paired, require_known, unit
 
 _TILE_SIDE = 1024  # a tile's distances then take 4 MB, and repay the work of preparing its vectors
+_FEW_ITEMS = 128  # the compiled loops take many rows of `v` abreast, so fewer trade places with `u`
 _BLOCK_BYTES = 2**20  # of the vectors on one side of a row-by-row call, to stay in the cache
 _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 64, 8192
 
@@ -39,6 +40,8 @@ def all_pairs(metric: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     u, v = u.astype(common_type, copy=False), v.astype(common_type, copy=False)
     if metric in EUCLIDEAN_METRICS:
         return _by_product(metric, u, v)
+    if len(v) < min(len(u), _FEW_ITEMS):
+        return np.ascontiguousarray(_by_coordinate(metric, v, u).T)
     return _by_coordinate(metric, u, v)
 
 

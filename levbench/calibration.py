@@ -33,7 +33,9 @@ def apply(cuts: np.ndarray, distance: np.ndarray) -> np.ndarray:
     """The edits for each distance, as float32: how many of `calibrate`'s cuts lie below it."""
     if np.size(distance) < _WORTH_COMPILING:
         return np.searchsorted(cuts, distance, side="left").astype(np.float32)
-    from levbench.kernels import count_below  # numba is slow to import
+    from levbench.kernels import look_up  # numba is slow to import
 
     values = np.ravel(distance).astype(np.result_type(distance, np.float32), copy=False)
-    return count_below(np.asarray(cuts, np.float64), values).reshape(np.shape(distance))
+    distinct_cuts, cuts_below = np.unique(np.asarray(cuts, np.float64), return_index=True)
+    edits = np.append(cuts_below, len(cuts)).astype(np.float32)
+    return look_up(distinct_cuts, edits, values).reshape(np.shape(distance))

@@ -14,7 +14,7 @@ from levbench.compiling import compiled
 _ITEMS = 512  # rows of `v` that are compared side by side
 _STEP = 8  # coordinates that are added up in registers before their sum is stored
 _CHUNK = 64  # coordinates of those rows that are held in the cache: a multiple of `_STEP`
-_BUCKETS = 4096  # into which `count_below` divides the range of its cuts
+_BUCKETS = 4096  # into which `look_up` divides the range of its cuts
 
 
 @compiled(inline="always")
@@ -108,11 +108,12 @@ def add_float_l1(u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
 
 
 @compiled(nogil=True)
-def count_below(cuts: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """How many of the sorted `cuts` lie below each of the `values`, as float32.
+def look_up(cuts: np.ndarray, answers: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`answers[n]` for each of the `values`, where n of the `cuts` lie below that value.
 
-    A binary search mispredicts a branch at most steps. Here a table gives the count below each of
-    many equal buckets, and the few cuts within a value's own bucket are then stepped over.
+    The cuts must be sorted, and are best distinct. A binary search would take many steps. Here a
+    table gives the count below each of many equal buckets, and the few cuts within a value's own
+    bucket are then stepped over.
     """
     finite = cuts[np.isfinite(cuts)]
     lowest, span = (finite[0], finite[-1] - finite[0]) if len(finite) else (0.0, 0.0)
@@ -121,13 +122,14 @@ def count_below(cuts: np.ndarray, values: np.ndarray) -> np.ndarray:
     for cut in cuts:
         below_bucket[_bucket(cut, lowest, scale) + np.uint32(1) :] += np.uint32(1)
     stops = np.append(cuts, np.inf)  # no value steps over the last
-    counts = np.empty(len(values), np.float32)
+    found = np.empty(len(values), answers.dtype)
     for i, value in enumerate(values):
         count = np.uint64(below_bucket[_bucket(value, lowest, scale)])
+        count += np.uint64(stops[count] < value)  # the usual one step, with no branch to mispredict
         while stops[count] < value:
             count += np.uint64(1)
-        counts[i] = np.int32(count)
-    return counts
+        found[i] = answers[count]
+    return found
 
 
 @compiled(inline="always")

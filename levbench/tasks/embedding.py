@@ -27,8 +27,8 @@ class EmbeddingTask(Task):
     """How many reads a method embeds in a second, and how many pairs it compares.
 
     `pairs_per_s` is the rate of the method's `distance_all`, and `exact_pairs_per_s` is that of
-    exact distance on the same reads. The two take turns, so that a busy spell slows both. Exact
-    distance gets the best of its turns and the method its median, so noise flatters no method.
+    exact distance on the same reads. The two take turns. The method gets the median of its turns,
+    and exact distance its best in processor time, so that a busy machine flatters no method.
     """
 
     name = "embedding"
@@ -49,7 +49,10 @@ class EmbeddingTask(Task):
         u, v = method_timer.sides
         require_agreement(method, u, v, compare_all(method, u, v))
         exact_timer = PairTimer(_exact_distances, reads, brief)
-        turns = [(method_timer.rate(), exact_timer.rate()) for _ in range(self.repeats)]
+        turns = [
+            (method_timer.rate(), exact_timer.rate(processor_only=True))
+            for _ in range(self.repeats)
+        ]
         method_rates, exact_rates = zip(*turns, strict=True)
         return summary("pairs_per_s", method_rates) | {"exact_pairs_per_s": max(exact_rates)}
 

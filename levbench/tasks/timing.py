@@ -87,13 +87,21 @@ class PairTimer:
             side *= 2
         self.sides = items[:side], others[:side]
 
-    def rate(self) -> float:
-        """Pairs a second, over one turn. Work on several threads counts at its processor time."""
+    def rate(self, processor_only: bool = False) -> float:
+        """Pairs a second, over one turn.
+
+        Args:
+            processor_only: Count processor time alone, which a busy machine does not lengthen.
+                Otherwise it is the longer of that and the clock's time, so that neither more
+                threads nor work in another process or on a GPU come free.
+        """
         calls, start, processor_start = 0, perf_counter(), process_time()
         while not calls or perf_counter() - start < self._turn:
             self._compare_all(*self.sides)
             calls += 1
-        took = max(perf_counter() - start, process_time() - processor_start)
+        clock, processor = perf_counter() - start, process_time() - processor_start
+        # Some systems count processor time so coarsely that a brief turn gets none.
+        took = processor if processor_only and processor else max(clock, processor)
         return calls * len(self.sides[0]) ** 2 / took
 
 
