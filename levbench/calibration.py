@@ -29,6 +29,16 @@ def calibrate(
     return np.array(cuts)
 
 
+_WORTH_COMPILING = 2**17  # distances: more than any split has pairs, and less than a full tile
+
+
 def apply(cuts: np.ndarray, distance: np.ndarray) -> np.ndarray:
     """The edits for each distance, as float32: how many of `calibrate`'s cuts lie below it."""
-    return np.searchsorted(cuts, distance, side="left").astype(np.float32)
+    if np.size(distance) < _WORTH_COMPILING:
+        return np.searchsorted(cuts, distance, side="left").astype(np.float32)
+    from levbench.kernels import look_up  # numba is slow to import
+
+    values = np.ravel(distance).astype(np.result_type(distance, np.float32), copy=False)
+    distinct_cuts, cuts_below = np.unique(np.asarray(cuts, np.float64), return_index=True)
+    edits = np.append(cuts_below, len(cuts)).astype(np.float32)
+    return look_up(distinct_cuts, edits, values).reshape(np.shape(distance))
