@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from textwrap import fill
+from typing import NamedTuple
 
 import numpy as np
 from tabulate import tabulate
@@ -12,6 +13,7 @@ from levbench.data.profile import FAR_OFF, Profile, profile, read_qualities
 from levbench.data.reasons import NO_REFERENCE, NOT_SAMPLED, TWO_REFERENCES
 from levbench.io.locate import Sources
 from levbench.io.reads import Reads, Unlabelled
+from levbench.protocol import KIND_NAMES
 from levbench.sequences import ALPHABET, N
 
 _QUANTILES = {"least": 0, "5%": 0.05, "median": 0.5, "95%": 0.95, "most": 1}
@@ -21,10 +23,20 @@ _LONGEST_BAR = 50
 _ROW_STARTS = (*range(11), 15, 20, 30, 50)  # the least distance in each row of the histogram
 
 
-def describe(data: Sources, references: str | Path | None = None) -> str:
+class _Words(NamedTuple):
+    """What a data set's members and groups are called. Single sequences have no groups."""
+
+    member: str
+    group: str
+    groups: str
+
+
+def describe(
+    data: Sources, references: str | Path | None = None, *, unclustered: bool = False
+) -> str:
     """A data set's counts, lengths, set-aside reads and errors, or what unlabelled reads show."""
     try:
-        return _describe_dataset(load_dataset(data, references))
+        return _describe_dataset(load_dataset(data, references, unclustered=unclustered))
     except Unlabelled as found:
         assert found.reads
         return _describe_reads(found.reads)
@@ -51,6 +63,7 @@ def _describe_reads(reads: Reads) -> str:
     note += (
         " Nothing says which of these reads belong together, so their errors are not measured. For"
         " those, add --references FILE, or inspect the table from `levbench cluster --sequences`."
+        " If they have no clusters, as in an amplicon survey, add --unclustered."
     )
     tables = _table(totals, ["unlabelled reads", ""]), _table(spreads, ["", *_QUANTILES])
     return "\n\n".join([*tables, fill(note, _LINE_WIDTH)])
@@ -62,18 +75,32 @@ def _spread(name: str, values: np.ndarray) -> list[str]:
 
 
 def _describe_dataset(dataset: Dataset) -> str:
-    errors = profile([dataset.train, dataset.validation, dataset.test])
     kind = "simulated" if dataset.simulated else "real"
-    anchor = "the reference" if dataset.train.has_references else "the cluster's most central read"
     sections = [
         fill(f"{dataset.name} ({kind}). {dataset.origin}", _LINE_WIDTH),
         _counts(dataset),
         _lengths_and_sizes(dataset),
         _set_aside(dataset),
-        f"Distance from each kept read to {anchor}\n{_histogram(errors.distances)}",
-        _errors(errors),
+        _pair_distances(dataset),
     ]
+    if dataset.pairing == "clusters":  # only copies of one oligo have errors to measure
+        errors = profile([dataset.train, dataset.validation, dataset.test])
+        has_references = dataset.train.has_references
+        anchor = "the reference" if has_references else "the cluster's most central read"
+        sections += [
+            f"Distance from each kept read to {anchor}\n{_histogram(errors.distances)}",
+            _errors(errors),
+        ]
     return "\n\n".join(sections)
+
+
+def _words(dataset: Dataset) -> _Words:
+    if dataset.pairing == "clusters":
+        return _Words("read", "cluster", "clusters")
+    if dataset.pairing == "given":
+        return _Words("sequence", "component", "components")
+    has_families = dataset.test.sizes.max() > 1
+    return _Words("sequence", "family", "families") if has_families else _Words("sequence", "", "")
 
 
 def _table(rows: list[list[str]], headers: list[str]) -> str:
@@ -88,17 +115,31 @@ def _read_lengths(clusters: Clusters) -> np.ndarray:
 
 
 def _counts(dataset: Dataset) -> str:
-    counts = {
-        name: np.array([len(part), len(_read_lengths(part)), pairs])
-        for name, part, pairs in (
-            ("train", dataset.train, 0),
-            ("validation", dataset.validation, len(dataset.validation_pairs)),
-            ("test", dataset.test, len(dataset.test_pairs)),
-        )
+    words = _words(dataset)
+    parts = dataset.train, dataset.validation, dataset.test
+    columns = {words.groups: [len(part) for part in parts]} if words.groups else {}
+    columns |= {
+        f"{words.member}s": [len(_read_lengths(part)) for part in parts],
+        "pairs": [0, len(dataset.validation_pairs), len(dataset.test_pairs)],
+        "graded pairs": [0, len(dataset.validation_graded), len(dataset.test_graded)],
     }
-    counts["all"] = np.sum(list(counts.values()), axis=0)
-    rows = [[name, *(f"{n:,}" if n else "" for n in row)] for name, row in counts.items()]
-    return _table(rows, ["split", "clusters", "reads", "pairs"])
+    by_split = zip(*([*counts, sum(counts)] for counts in columns.values()), strict=True)
+    rows = [
+        [name, *(f"{n:,}" if n else "" for n in counts)]
+        for name, counts in zip(("train", "validation", "test", "all"), by_split, strict=True)
+    ]
+    return _table(rows, ["split", *columns])
+
+
+def _pair_distances(dataset: Dataset) -> str:
+    pairs, (near, far) = dataset.test_pairs, KIND_NAMES[dataset.pairing]
+    kinds = {
+        near: pairs.distance[pairs.homologous],
+        far: pairs.distance[~pairs.homologous],
+        "graded": dataset.test_graded.distance,
+    }
+    rows = [[*_spread(kind, edits), f"{len(edits):,}"] for kind, edits in kinds.items()]
+    return _table(rows, ["distance of test pairs", *_QUANTILES, "pairs"])
 
 
 def _lengths_and_sizes(dataset: Dataset) -> str:
@@ -106,9 +147,13 @@ def _lengths_and_sizes(dataset: Dataset) -> str:
     has_references = dataset.train.has_references
     lengths = np.concatenate([_read_lengths(part) for part in parts])
     sizes = np.concatenate([part.sizes for part in parts]) - int(has_references)
+    words = _words(dataset)
+    spreads = {f"{words.member} length (nt)": lengths}
+    if words.group:
+        spreads[f"{words.member}s in a {words.group}"] = sizes
     rows = [
         [name, f"{values.min():,}", f"{np.median(values):,g}", f"{values.max():,}"]
-        for name, values in (("read length (nt)", lengths), ("reads in a cluster", sizes))
+        for name, values in spreads.items()
     ]
     text = _table(rows, ["", "least", "median", "most"])
     text += f"\n\nNetworks take inputs of {dataset.width} nt."
@@ -122,7 +167,8 @@ def _lengths_and_sizes(dataset: Dataset) -> str:
 
 def _set_aside(dataset: Dataset) -> str:
     rows = [[reason, f"{count:,}"] for reason, count in dataset.set_aside.items()]
-    return _table(rows, ["set aside", "reads"]) if rows else "No read was set aside."
+    unit = "pair" if dataset.pairing == "given" else _words(dataset).member
+    return _table(rows, ["set aside", f"{unit}s"]) if rows else f"No {unit} was set aside."
 
 
 def _histogram(distances: np.ndarray) -> str:

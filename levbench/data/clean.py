@@ -52,6 +52,13 @@ def median_length(lengths: np.ndarray, name: str) -> float:
     return median
 
 
+def length_fault(sequence: str, median: float, width: int | None) -> str | None:
+    """The reason to set a sequence aside for its length, if there is one."""
+    if not (1 - LENGTH_TOLERANCE) * median <= len(sequence) <= (1 + LENGTH_TOLERANCE) * median:
+        return OFF_LENGTH
+    return f"longer than {width} nt" if width and len(sequence) > width else None
+
+
 def clean(
     clusters: list[Cluster], name: str, width: int | None = None
 ) -> tuple[list[Cluster], Counter[str]]:
@@ -68,22 +75,16 @@ def clean(
     """
     lengths = np.fromiter((len(read) for _, reads in clusters for read in reads), np.int64)
     median = median_length(lengths, name)
-    shortest, longest = (1 - LENGTH_TOLERANCE) * median, (1 + LENGTH_TOLERANCE) * median
     set_aside: Counter[str] = Counter()
-
-    def length_fault(sequence: str) -> str | None:
-        if not shortest <= len(sequence) <= longest:
-            return OFF_LENGTH
-        return f"longer than {width} nt" if width and len(sequence) > width else None
 
     on_one_strand: list[Cluster] = []
     for reference, reads in _merged_by_reference(clusters):
-        if reference and (reason := length_fault(reference)):
+        if reference and (reason := length_fault(reference, median, width)):
             set_aside[f"its reference is {reason}"] += len(reads)
             continue
         kept = []
         for read in reads:
-            if reason := length_fault(read):
+            if reason := length_fault(read, median, width):
                 set_aside[reason] += 1
             else:
                 kept.append(turned_to(reference, read) if reference else read)

@@ -61,12 +61,14 @@ class Pairs:
         first, second = dataset.test.sequences[pairs.left], dataset.test.sequences[pairs.right]
 
     Homologous and unrelated pairs alternate, so every prefix of even length is half of each.
+    In unclustered or given data one kind may run out first, and the rest of the other follows.
 
     Attributes:
         left: The index of each pair's first sequence in the split's `sequences`.
         right: The index of its second sequence.
         distance: The Levenshtein distance between the two, which is at least 1.
         homologous: True if the two are in one cluster, and False if they are unrelated.
+            `Dataset.pairing` says what it marks in data that has no clusters.
     """
 
     left: np.ndarray
@@ -110,7 +112,8 @@ class GradedPairs:
 class Dataset:
     """Clusters split three ways, with the pairs that every method is scored on.
 
-    `load_dataset` and `make_dataset` make one. No read is in more than one split.
+    `load_dataset`, `make_dataset` and `make_unclustered` make one. No read is in more than one
+    split. The shares below hold unless the data has splits of its own.
 
     Attributes:
         name: What records and reports call it. It is never a path, as records get published.

@@ -22,6 +22,7 @@ from levbench.selector import Selector, convert
 
 DATASETS = {
     "fountain-sim": "Simulated Illumina reads with DNA Fountain's error rates (offline)",
+    "families-sim": "Simulated families of 1,024-nt sequences, after Corso et al. 2021 (offline)",
     "fountain": "Real Illumina reads of DNA Fountain, a seeded sample (2 GB download)",
     "cnr": "Real nanopore reads, Microsoft's Clustered Nanopore Reads (32 MB download)",
 }
@@ -41,21 +42,29 @@ _PACKAGE = Path(__file__).parent.parent
 _KEY_DIGITS = 32
 
 
-def load_dataset(data: Sources = "fountain-sim", references: str | Path | None = None) -> Dataset:
+def load_dataset(
+    data: Sources = "fountain-sim",
+    references: str | Path | None = None,
+    *,
+    unclustered: bool = False,
+) -> Dataset:
     """A built-in data set, or the reads in a file or folder, cleaned and split.
 
         load_dataset("fountain-sim[oligos=2000,coverage=6]")
         load_dataset("reads.fastq.gz", references="oligos.fasta")
+        load_dataset("amplicons.fasta", unclustered=True)
 
-    The result is cached by content, so a second load is quick. `make_dataset` prepares clusters
-    that are already in memory.
+    The result is cached by content, so a second load is quick. In `levbench.data.split`,
+    `make_dataset` and `make_unclustered` prepare data that is already in memory.
 
     Args:
-        data: "fountain-sim", which is simulated, or "fountain" or "cnr", which are downloaded on
-            first use. Parameters follow the name in brackets. It may instead be the path of a
-            file, folder or pipe of reads in a layout that docs/data.md lists, or a list or a
+        data: "fountain-sim" or "families-sim", which are simulated, or "fountain" or "cnr", which
+            are downloaded on first use. Parameters follow the name in brackets. It may instead be
+            the path of a file, folder or pipe in a layout that docs/data.md lists, or a list or a
             pattern of such paths. "-" is the standard input. An existing path wins over a name.
         references: A file of the designed oligos, for a file of reads that does not hold them.
+        unclustered: Whether the sequences have no clusters, as in an amplicon survey. They are
+            then paired with their nearest neighbours and at random.
 
     Returns:
         The training, validation and test clusters, with the pairs that methods are scored on.
@@ -64,11 +73,20 @@ def load_dataset(data: Sources = "fountain-sim", references: str | Path | None =
         UserError: The name or a parameter is unknown, a file cannot be read or downloaded, or
             there are too few usable clusters. The message gives the cause and the fix.
     """
+    if unclustered and references:
+        raise UserError(
+            "unclustered sequences have no references: leave out --unclustered or --references"
+        )
     if not _is_built_in(data):
-        return _load_local(locate(data, references), _name_of(paths_in(data)))
+        return _load_local(locate(data, references), _name_of(paths_in(data)), unclustered)
     selector = Selector.parse(str(data))
     if references:
-        raise UserError(f"{selector.name} has its own references: leave out --references")
+        has = "has no" if selector.name == "families-sim" else "has its own"
+        raise UserError(f"{selector.name} {has} references: leave out --references")
+    if selector.name == "families-sim":
+        return _load_families(selector)
+    if unclustered:
+        raise UserError(f"{selector.name} has clusters: leave out --unclustered")
     loaders = {"fountain-sim": _load_simulated, "fountain": _load_fountain, "cnr": _load_cnr}
     return loaders[selector.name](selector)
 
@@ -96,20 +114,36 @@ def _name_of(paths: list[Path]) -> str:
     return f"{name} and {len(others)} more" if others else name
 
 
-def _load_local(located: Located, name: str) -> Dataset:
+def _load_local(located: Located, name: str, unclustered: bool = False) -> Dataset:
     with ExitStack() as stack:
         files = [stack.enter_context(rereadable(path)) for path in located.paths]
         reads, references = files[: len(located.reads)], files[-1] if located.references else None
 
         def build() -> Dataset:
-            from levbench.data.local import read_clusters
-            from levbench.data.split import make_dataset
+            from levbench.data.prepare import prepare
 
-            clusters, set_aside = read_clusters(reads, references)
-            origin = "Reads from local files, supplied by the user."
-            return make_dataset(clusters, name=reads[0].name, origin=origin, set_aside=set_aside)
+            return prepare(reads, references, unclustered)
 
-        return _cached(name, f"local {len(reads)}", [file.path for file in files], build)
+        recipe = f"{'unclustered' if unclustered else 'local'} {len(reads)}"
+        return _cached(name, recipe, [file.path for file in files], build)
+
+
+def _load_families(selector: Selector) -> Dataset:
+    def build() -> Dataset:
+        from levbench.data.families import Families, simulate_families
+
+        types = get_type_hints(Families, include_extras=True)
+        settings = Families(**convert(selector.name, selector.params, types))
+        origin = "Simulated families of sequences, to the recipe of Corso et al. 2021"
+        return simulate_families(settings, str(selector), origin + _exceptions(selector))
+
+    return _cached(str(selector), f"families {sorted(selector.params.items())}", [], build)
+
+
+def _exceptions(selector: Selector) -> str:
+    """The end of the sentence on a simulation's origin, with the parameters that were set."""
+    changes = ", ".join(f"{key}={value}" for key, value in sorted(selector.params.items()))
+    return f" except for {changes}." if changes else "."
 
 
 def _load_simulated(selector: Selector) -> Dataset:
@@ -119,13 +153,12 @@ def _load_simulated(selector: Selector) -> Dataset:
 
         types = get_type_hints(Simulation, include_extras=True)
         simulation = Simulation(**convert(selector.name, selector.params, types))
-        changes = ", ".join(f"{key}={value}" for key, value in sorted(selector.params.items()))
         return make_dataset(
             simulate(simulation),
             name=str(selector),
             simulated=True,
             origin="Simulated reads, set to the figures of DNA Fountain (Erlich and Zielinski 2017)"
-            + (f" except for {changes}." if changes else "."),
+            + _exceptions(selector),
             width=FOUNTAIN_WIDTH if simulation.length == Simulation.length else None,
         )
 

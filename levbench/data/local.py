@@ -3,11 +3,10 @@
 from collections import Counter, defaultdict
 from hashlib import sha256
 from heapq import heappop, heappush
-from unicodedata import normalize
 
 from levbench.data.clean import median_length
 from levbench.data.cnr import read_cnr
-from levbench.data.labels import NO_LABEL
+from levbench.data.columns import Columns
 from levbench.data.reasons import NO_CLUSTER, NO_REFERENCE, NOT_SAMPLED
 from levbench.errors import UserError
 from levbench.io.clustered import read_binned
@@ -22,6 +21,13 @@ SAMPLE_BASES = 200_000_000  # of a binned file: what prepares in well under 2 GB
 MIN_ASSIGNED = 0.5  # of the reads: with fewer, they are probably untrimmed or of another pool
 
 Found = tuple[list[Cluster], Counter[str]]  # the clusters, and the reads left out by reason
+
+
+class NoReferences(Unlabelled):
+    """Unlabelled reads were given as a data set, which could also take them as unclustered."""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}, or add --unclustered if the sequences have no clusters"
 
 
 def read_clusters(files: list[Input], references: Input | None) -> Found:
@@ -40,25 +46,25 @@ def read_clusters(files: list[Input], references: Input | None) -> Found:
             raise UserError(f"{file}: this file names its own clusters: leave out --references")
         return _labelled_clusters(table) if table else sample_binned(file)
     if references is None:
-        raise Unlabelled(files[0].name, reads_in(files))
+        raise NoReferences(files[0].name, reads_in(files))
     return _assigned(files, references)
 
 
 def _cnr_clusters(file: Input, references: Input | None) -> Found:
     if references is None:
-        raise Unlabelled(file.name, reads_in([file]))
+        raise NoReferences(file.name, reads_in([file]))
     design = read_design(references).sequences
     median_length(design.lengths, references.name)
     return read_cnr(file, design.tolist(), references), Counter()
 
 
 def _labelled_clusters(table: Table) -> Found:
-    """Cluster names are text, so 007 is not 7."""
-    lines, cells = table.sequences(beside="cluster")
+    columns = Columns(table)
+    labelled = columns.labelled_by("cluster")
     groups = defaultdict(list)
-    for read, label in zip(packed_lines(table.file, lines), cells, strict=True):
-        groups[None if label.lower() in NO_LABEL else normalize("NFKC", label)].append(read)
-    unlabelled = len(groups.pop(None, []))
+    for row, label in labelled:
+        groups[label].append(columns.sequences[row])
+    unlabelled = len(columns.sequences) - len(labelled)
     if unlabelled and not groups:
         raise UserError(f"{table.file}: no read has a cluster: fill in its 'cluster' column")
     return [("", reads) for reads in groups.values()], +Counter({NO_CLUSTER: unlabelled})

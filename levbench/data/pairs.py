@@ -37,8 +37,8 @@ def draw_pairs(clusters: Clusters, count: int, seed: int) -> Pairs:
     next_member = np.arange(len(members)) + 1
     cluster_end = np.searchsorted(labels, labels, "right")
     split_end = np.full(len(members), len(members))
-    homologous = _Candidates(chance_among_rest, chance_in_cluster, next_member, cluster_end)
-    unrelated = _Candidates(chance_in_cluster, chance_in_cluster, cluster_end, split_end)
+    homologous = Candidates(chance_among_rest, chance_in_cluster, next_member, cluster_end)
+    unrelated = Candidates(chance_in_cluster, chance_in_cluster, cluster_end, split_end)
 
     half = min(count // 2, homologous.total, unrelated.total)
     drawn = np.empty((2 * half, 2), np.int64)
@@ -50,6 +50,19 @@ def draw_pairs(clusters: Clusters, count: int, seed: int) -> Pairs:
     return Pairs(left, right, distance, homologous=np.arange(2 * half) % 2 == 0)
 
 
+def alternating(sequences: Sequences, near: np.ndarray, far: np.ndarray) -> Pairs:
+    """Labelled pairs from two arrays of rows (i, j), taken in turn until one array runs out.
+
+    The `near` ones are marked as `homologous`.
+    """
+    turn = np.concatenate([2 * np.arange(len(near)), 2 * np.arange(len(far)) + 1])
+    order = np.argsort(turn)
+    rows = np.concatenate([near, far])
+    left, right = rows[order, 0], rows[order, 1]
+    distance = exact_distances(sequences[left], sequences[right])
+    return Pairs(left, right, distance, homologous=order < len(near))
+
+
 def _distinct(clusters: Clusters) -> tuple[np.ndarray, np.ndarray]:
     """Where each sequence first occurs in its cluster, and how often it occurs there."""
     first: dict[tuple[int, str], int] = {}
@@ -59,7 +72,7 @@ def _distinct(clusters: Clusters) -> tuple[np.ndarray, np.ndarray]:
 
 
 @dataclass(frozen=True)
-class _Candidates:
+class Candidates:
     """The pairs (i, j) that may be drawn, without listing them.
 
     Member i may be paired with each j in `range(start[i], stop[i])`. The chance of that pair is

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from enum import Enum
 from itertools import islice
 
@@ -145,15 +146,23 @@ def _batches_in(file: Input, numbering: _Numbering, is_design: bool = False) -> 
         case Layout.TABLE | Layout.WORKBOOK:
             table = read_table(file, is_workbook=layout is Layout.WORKBOOK)
             lines, names = table.sequences(beside="name")
+            if table.has_pairs and is_design:
+                raise UserError(f"{file} holds pairs: give the designed oligos as references")
+            batches: Iterable[Reads] = numbering.batches(file, lines)
             if "name" in table.columns:
-                return [Reads(names, packed_lines(file, lines))]
-            return numbering.batches(file, lines)
+                batches = [Reads(names, packed_lines(file, lines))]
+            return [_named_by_side(Reads.concatenate(batches))] if table.has_pairs else batches
         case Layout.BINNED:
             return numbering.batches(
                 file, (line for _, reads in read_binned(file) for line in reads)
             )
         case _:
             return numbering.batches(file, _plain_lines(file, is_design))
+
+
+def _named_by_side(reads: Reads) -> Reads:
+    """The two sequences of a row share its name, so they become NAME/1 and NAME/2."""
+    return replace(reads, names=[f"{name}/{i % 2 + 1}" for i, name in enumerate(reads.names)])
 
 
 def _plain_lines(file: Input, is_design: bool) -> Iterator[Line]:

@@ -22,7 +22,19 @@ _ANY_SEQUENCE_NAMES = (*_SEQUENCE_NAMES, *_DOUBTFUL_SEQUENCE_NAMES)
 _COLUMN_NAMES = {
     "cluster": ("cluster", "clusterid", "clustername", "clusterlabel", "label", "group"),
     "name": ("read", "readid", "readname", "name", "oligoname", "sequencename", "id", "oligo"),
+    "family": ("family", "familyid", "familyname"),
+    "split": ("split",),
+    "distance": ("distance", "editdistance", "levenshteindistance", "levenshtein", "dist"),
 }
+# The names of the two columns of a table of pairs.
+_PAIR_NAMES = (
+    *((f"{stem}1", f"{stem}2") for stem in ("sequence", "seq", "read", "s")),
+    *((f"{stem}a", f"{stem}b") for stem in ("sequence", "seq", "read", "")),
+    ("left", "right"),
+    ("first", "second"),
+    ("query", "target"),
+)
+_ONLY_BASES = re.compile(r"[ACGTUN]+", re.IGNORECASE)
 _RUN_OF_BASES = re.compile(r"(?:[ACGTUN] ?){12}", re.IGNORECASE)  # which no word has
 _SWALLOWED_ROW = re.compile(r"\n.*([ACGT]{4}|[acgt]{12})", re.DOTALL)
 
@@ -38,14 +50,22 @@ class Table:
 
     file: Input
     header: list[str]
-    columns: dict[str, int]  # "sequence", and "cluster" and "name" if it has them
+    columns: dict[str, int]  # "sequence", and any of "second" and the keys of `_COLUMN_NAMES`
     rows: list[Row]
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether each row holds two sequences, in the columns "sequence" and "second"."""
+        return "second" in self.columns
 
     def sequences(self, beside: str) -> tuple[list[Line], list[str]]:
         """Each sequence with its line number, and its cell in another column, or "".
 
         A row with no sequence counts, as a read trimmed to nothing, only if it has a cluster.
+        A row of a table of pairs gives both its sequences, one after the other.
         """
+        if self.has_pairs:
+            return self._both_sequences(beside)
         sequence, cluster, other = map(self.columns.get, ("sequence", "cluster", beside))
         rows = [row for row in self.rows if _cell(row[1], sequence) or _cell(row[1], cluster)]
         self._refuse_gaps(last_line=rows[-1][0] if rows else 0)
@@ -57,6 +77,18 @@ class Table:
                 f"{self.file} has no sequences: if `levbench cluster` made it, add --sequences"
             )
         return lines, [_cell(cells, other) for _, cells in rows]
+
+    def _both_sequences(self, beside: str) -> tuple[list[Line], list[str]]:
+        lines, others = [], []
+        for number, cells in self.rows:
+            pair = [bare(_cell(cells, self.columns[side])) for side in ("sequence", "second")]
+            if not any(pair) or (cells[0].startswith("#") and not all(pair)):
+                continue
+            if not all(pair):
+                raise self.file.error(number, "this pair has only one sequence: mend it")
+            lines += [(number, sequence) for sequence in pair]
+            others += [_cell(cells, self.columns.get(beside))] * 2
+        return lines, others
 
     def _refuse_gaps(self, last_line: int) -> None:
         """A named row with no sequence is a lost oligo, unless it is a footer or a comment."""
@@ -164,13 +196,21 @@ def _find_table(file: Input, rows: Iterator[Row], needs_bases: bool = False) -> 
 
     doubtful = _places(header, _DOUBTFUL_SEQUENCE_NAMES)
     confirmed = [place for place in doubtful if place in with_bases]
-    candidates = (_places(header, _SEQUENCE_NAMES) + confirmed)[:1] or with_bases or doubtful[:1]
-    if len(candidates) > 1:
-        problem = "several columns hold sequences: name the one to use 'sequence' in a header"
+    named_column = (_places(header, _SEQUENCE_NAMES) + confirmed)[:1]
+    # Beside a column named for the sequences, "left" and "right" may be primers.
+    first_row = next(iter(head_cells[first if with_bases else start :]), [])
+    pair = _pair_places(header)
+    is_pair = bool(pair) and not named_column and all(_holds_bases(first_row, i) for i in pair)
+    candidates = pair if is_pair else named_column or with_bases or doubtful[:1]
+    if len(candidates) > 1 and not is_pair:
+        problem = (
+            "several columns hold sequences: name the one to use 'sequence' in a header, or name "
+            "the two of a pair 'sequence1' and 'sequence2'"
+        )
         raise file.error(head[first][0], problem)
     if not candidates:
         return None
-    columns = {"sequence": candidates[0]}
+    columns = dict(zip(("sequence", "second"), candidates, strict=False))
     for column, names in _COLUMN_NAMES.items():
         for place in [each for each in _places(header, names) if each not in columns.values()][:1]:
             columns[column] = place
@@ -185,7 +225,8 @@ def _named_header(rows: list[list[str]]) -> int | None:
     naming = [
         i
         for i, cells in enumerate(rows)
-        if _places(cells, _ANY_SEQUENCE_NAMES) and not _columns_with_bases(cells)
+        if (_places(cells, _ANY_SEQUENCE_NAMES) or _pair_places(cells))
+        and not _columns_with_bases(cells)
     ]
     if not naming:
         return None
@@ -199,6 +240,17 @@ def _first_with_bases(rows: list[list[str]]) -> int:
 
 def _columns_with_bases(cells: list[str]) -> list[int]:
     return [place for place, cell in enumerate(cells) if _RUN_OF_BASES.search(cell)]
+
+
+def _holds_bases(cells: list[str], place: int) -> bool:
+    cell = _cell(cells, place)
+    return bool(_RUN_OF_BASES.search(cell) or _ONLY_BASES.fullmatch(cell))
+
+
+def _pair_places(header: list[str]) -> list[int]:
+    """The places of two columns that are named as a pair, if there are any."""
+    found = (_places(header, names) for names in _PAIR_NAMES)
+    return next((places for places in found if len(places) == 2), [])
 
 
 def _places(header: list[str], names: Iterable[str]) -> list[int]:
