@@ -32,7 +32,7 @@ class Kmers(Method):
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
-        vars(self)["metric"] = self.geometry  # so that indexes search by the chosen distance
+        self.__dict__["metric"] = self.geometry  # so that indexes search by the chosen distance
 
     def fit(self, training: Training) -> None:
         """Find the factor with the least squared error."""

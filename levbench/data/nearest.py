@@ -4,7 +4,7 @@ from math import ceil
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist
+from rapidfuzz.process import extract
 
 from levbench.data.dataset import Clusters, Pairs
 from levbench.data.pairs import Candidates, alternating
@@ -14,7 +14,7 @@ _POOL_PER_NEIGHBOUR = 10  # so that in a small pool, only the nearest tenth coun
 
 # An exact distance takes a step for each base of one sequence and each 64 bases of the other.
 _BASES_PER_STEP = 64
-_MOST_STEPS = 5_000_000_000  # in one split's search for neighbours, which is a few seconds
+_MOST_STEPS = 2_500_000_000  # in one split's search for neighbours, which is a few seconds
 _LEAST_QUERIES = 100  # whatever they cost
 
 
@@ -39,10 +39,12 @@ def _nearest_pairs(pools: Clusters, count: int, rng: np.random.Generator) -> np.
     ranked = []
     for query in _queries(pools, count, rng).tolist():
         start, end = pools.offsets[labels[query] : labels[query] + 2].tolist()
-        distances = cdist([strings[query]], strings[start:end], scorer=Levenshtein.distance)[0]
         wanted = min(MOST_NEIGHBOURS, ceil((end - start) / _POOL_PER_NEIGHBOUR))
-        nearest = start + np.argsort(distances, kind="stable")[1 : wanted + 1]  # 0 is the query
-        ranked += [(rank, query, other) for rank, other in enumerate(nearest.tolist())]
+        pool = strings[start:end]
+        _itself, *nearest = extract(
+            strings[query], pool, scorer=Levenshtein.distance, limit=wanted + 1
+        )
+        ranked += [(rank, query, start + place) for rank, (_, _, place) in enumerate(nearest)]
     ranked.sort(key=lambda row: row[0])
 
     # Two sequences are often each other's nearest, and that is one pair.
