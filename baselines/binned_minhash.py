@@ -21,7 +21,7 @@ _SPARE_BASES = 2  # each makes a chance match four times rarer
 
 
 class BinnedMinHash(Method):
-    """Each k-mer is hashed once, into a bin that keeps its least. Made for look-up.
+    """The smallest k-mer hash in each of a few bins: a short fingerprint made for fast look-up.
 
     Two reads that share most of their k-mers agree in most bins, so the distance is the number of
     bins that differ. N counts as A. This is one-permutation hashing (Li, Owen and Zhang 2012).
@@ -32,6 +32,7 @@ class BinnedMinHash(Method):
     """
 
     name = "binned-minhash"
+    citation = "Li, Owen and Zhang 2012"
     metric = "hamming"
 
     k: Annotated[int, Ge(4), Le(_LONGEST_KMER)] = 12

@@ -10,8 +10,8 @@ from annotated_types import Gt, Le
 from levbench import Training
 from levbench.model import embed_pairs
 
-from .learned import Learned
 from .parameters import Count
+from .rival import Rival
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -23,11 +23,11 @@ _PHASES = (0, 10), (10, 10), (10, 1), (5, 0.1), (1, 0.01)
 _MOST_LAYERS = 5  # each halves the length, and a padded read is only sure to divide by 32
 
 
-class CnnEd(Learned):
-    """Each letter's 0/1 row passes one shared stack of convolutions. Compared by plain L2.
+class CnnEd(Rival):
+    """A linear convolutional network trained to keep near sequences near in Euclidean space.
 
-    Training starts as regression, and moves to a triplet loss that only orders the pairs. A
-    straight line then turns distances into edits. This is CNN-ED (Dai et al. 2020).
+    Training starts as regression, and moves to a triplet loss that only orders the pairs. Each
+    letter's 0/1 row passes the same stack. This is CNN-ED (Dai et al. 2020).
 
     Parameters:
         dim: The length of a vector.
@@ -35,6 +35,7 @@ class CnnEd(Learned):
     """
 
     name = "cnn-ed"
+    citation = "Dai et al. 2020"
     metric = "l2"
     _reads_at_once = 2048
     _tuned: ClassVar = {"muon_rate": 2e-4}  # chosen on validation pairs
@@ -56,7 +57,7 @@ class CnnEd(Learned):
         triplet_weight, regression_weight = _PHASES[int(share * len(_PHASES))]
         distance = self.pair_distances(vectors, batch)
         edits_per_unit = self.far / CNN_ED_UNRELATED_DISTANCE
-        target = batch.distance / edits_per_unit
+        target = self.target(batch) / edits_per_unit
         regression = absolute_error(distance, target) @ batch.weight
         return triplet_weight * triplet(distance, target, batch) + regression_weight * regression
 
@@ -67,6 +68,6 @@ class CnnEd(Learned):
         distance = self.distance(*embed_pairs(self, training.validation, pairs))
         self.line = np.polyfit(distance, pairs.distance, deg=1)
 
-    def estimate(self, distance: np.ndarray) -> np.ndarray:
+    def linear_estimate(self, distance: np.ndarray) -> np.ndarray:
         """The edits that the fitted line gives for each distance."""
         return np.polyval(self.line, distance)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from .learned import Learned
 from .parameters import Count
+from .rival import Rival
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from .neural.batches import Batch
 
 
-class GruEuclidean(Learned):
-    """A one-way GRU with a linear read-out, trained by regression and triplets on plain L2.
+class GruEuclidean(Rival):
+    """A recurrent network trained to keep the order of edit distances in Euclidean space.
 
     The idea is that of Zhang, Yuan and Indyk. The sizes and the losses are ours.
 
@@ -26,6 +26,7 @@ class GruEuclidean(Learned):
     """
 
     name = "gru-euclidean"
+    citation = "after Zhang, Yuan and Indyk"
     metric = "l2"
     _tuned: ClassVar = {"muon_rate": 7e-4, "near": 0.33}  # chosen on validation pairs
 
@@ -49,10 +50,10 @@ class GruEuclidean(Learned):
         """The squared error, plus the weighted triplet loss."""
         from .neural.losses import triplet
 
-        edits = self.pair_distances(vectors, batch)
-        regression = (edits - batch.distance).square() @ batch.weight
-        return regression + self.triplet * triplet(edits, batch.distance, batch)
+        distance, target = self.pair_distances(vectors, batch), self.target(batch)
+        regression = (distance - target).square() @ batch.weight
+        return regression + self.triplet * triplet(distance, target, batch)
 
-    def estimate(self, distance: np.ndarray) -> np.ndarray:
+    def linear_estimate(self, distance: np.ndarray) -> np.ndarray:
         """The distance itself, which was trained to equal the edits."""
         return distance

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable
+from copy import deepcopy
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
 from levbench import Method, Sequences, Training, UserError
+from levbench.scoring import compare_pairs
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -16,12 +20,33 @@ if TYPE_CHECKING:
 
 _NETWORK_PREFIX = "network."  # marks the network's weights among the keys of a saved state
 
+TrainingPairs = Literal["clusters", "graded", "auto"]
+Fit = Callable[[Any, Training], None]
+
+
+def _unless_auto(fit: Fit) -> Fit:
+    """A `fit` that, with `training_pairs=auto`, gives way to the choice between two whole fits."""
+
+    @wraps(fit)
+    def fit_or_choose(self: Learned, training: Training) -> None:
+        if self.training_pairs == "auto":
+            self._choose_training_pairs(training)
+        else:
+            fit(self, training)
+
+    return fit_or_choose
+
 
 class Learned(Method):
     """A method whose vectors come from a torch network, trained by the shared trainer.
 
     A subclass gives `name`, `metric`, `build` and `objective`, and may give `training_recipe`.
     It inherits training, embedding, saving and loading. docs/networks.md has a worked example.
+
+    Parameters:
+        training_pairs: `clusters` trains on homologous and unrelated pairs, or on nearest and
+            random ones if the data has no clusters. `graded` adds copies with random edits, at all
+            distances. `auto` fits both, and keeps the one with the lower validation `rel_all`.
 
     Attributes:
         width: The length to which reads are padded, a multiple of 32.
@@ -31,8 +56,18 @@ class Learned(Method):
     `fit` sets these, and `width` and `far` are there by the time `build` is called.
     """
 
+    training_pairs: TrainingPairs = "clusters"
+
     _reads_at_once = 256  # in one call of the network, which bounds the memory that `embed` needs
     _tuned: ClassVar[dict[str, Any]] = {}  # fields of `Recipe` to change, with their values
+    _curve: Tensor | np.ndarray | None = None  # it stays on the device until it is asked for
+    _chose_graded: bool | None = None  # what `auto` chose, as a number so that it is saved
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Keep `auto` from a subclass's own `fit`, whose steps must run once on each network."""
+        super().__init_subclass__(**options)
+        if "fit" in vars(cls):
+            cls.fit = _unless_auto(cls.fit)  # type: ignore[method-assign, assignment]
 
     def build(self) -> nn.Module:
         """A new, untrained network. This is called before training, and again before loading.
@@ -68,6 +103,7 @@ class Learned(Method):
 
         return distances(self.metric, vectors, batch)
 
+    @_unless_auto
     def fit(self, training: Training) -> None:
         """Build a network from the seed, and train it within the budget."""
         import torch
@@ -82,7 +118,38 @@ class Learned(Method):
         if not isinstance(self.network, torch.nn.Module):
             returned = type(self.network).__name__
             raise UserError(f"build must return a torch.nn.Module, but it returned {returned}")
-        train(self.network, self.objective, training, self.training_recipe())
+        graded = self.training_pairs == "graded"
+        self._curve = train(self.network, self.objective, training, self.training_recipe(), graded)
+
+    def _choose_training_pairs(self, training: Training) -> None:
+        """Fit a copy of this method on each kind of training pairs, and become the better one."""
+
+        def fitted_on(training_pairs: TrainingPairs) -> Method:
+            variant = deepcopy(self)
+            variant.training_pairs = training_pairs
+            vars(variant).pop("device", None)  # or the cache would take it for another method
+            return training.fit(variant)
+
+        def rel_all(method: Method) -> float:
+            pairs, graded = training.validation_pairs, training.validation_graded
+            compared = compare_pairs(method, training.validation, pairs, graded)
+            return compared.rel_all(compared.calibrated())
+
+        on_clusters, on_graded = fitted_on("clusters"), fitted_on("graded")
+        best = min(on_clusters, on_graded, key=rel_all)
+        vars(self).update(vars(best), training_pairs="auto", _chose_graded=best is on_graded)
+
+    def choices(self) -> dict[str, Any]:
+        """The training pairs that validation chose, if they were left to it."""
+        if self._chose_graded is None:
+            return {}
+        return {"training_pairs": "graded" if self._chose_graded else "clusters"}
+
+    def training_curve(self) -> np.ndarray | None:
+        """Up to 50 rows of (training sequences seen, mean loss since the row before)."""
+        if self._curve is None or isinstance(self._curve, np.ndarray):
+            return self._curve
+        return self._curve.cpu().numpy()
 
     def embed(self, sequences: Sequences) -> np.ndarray:
         """The network's output for each read."""
@@ -94,12 +161,13 @@ class Learned(Method):
             return torch.cat(parts).cpu().numpy()
 
     def state(self) -> dict[str, np.ndarray]:
-        """The arrays and numbers set on `self`, and the network's `state_dict`."""
+        """The arrays and numbers set on `self`, the network's `state_dict` and the curve."""
         weights = {
             _NETWORK_PREFIX + key: tensor.cpu().numpy()
             for key, tensor in self.network.state_dict().items()
         }
-        return super().state() | weights
+        curve = {} if self._curve is None else {"_curve": np.asarray(Learned.training_curve(self))}
+        return super().state() | weights | curve
 
     def load_state(self, state: dict[str, np.ndarray]) -> None:
         """Restore the attributes, which `build` may need, then build the network and fill it."""

@@ -23,7 +23,7 @@ _OTHER_NUMBERS = 2  # the length, and at least one bucket of hashed k-mers
 
 
 class LevSketch(Learned):
-    """Hashed k-mers, a learned profile along the read, and its length, refined into edits.
+    """Hashed k-mer counts and a learned profile of the read, compared by a small network.
 
     This is levbench's own method, and docs/levsketch.md explains its three parts.
 
@@ -37,6 +37,7 @@ class LevSketch(Learned):
     """
 
     name = "levsketch"
+    citation = "this project"
     metric = "sqeuclidean"
     refines_metric = True
 

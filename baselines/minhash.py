@@ -14,7 +14,7 @@ _LONGEST_KMER = 20  # at three bits a letter, it fits a 64-bit integer with room
 
 
 class MinHash(Tuned):
-    """The smallest k-mer hash under each of many seeds. Unequal entries are the distance.
+    """The smallest k-mer hash under each of many hash functions, compared by how many differ.
 
     Two reads agree in an entry with a probability equal to the Jaccard similarity of their sets
     of k-mers (Broder 1997).
@@ -25,6 +25,7 @@ class MinHash(Tuned):
     """
 
     name = "minhash"
+    citation = "Broder 1997"
     metric = "hamming"
     grid: ClassVar = {"k": (5, 6, 7, 8, 10, 12)}
 

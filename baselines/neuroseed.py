@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
-from .learned import Learned
 from .parameters import Count
+from .rival import Rival
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from .neural.batches import Batch
 
 
-class NeuroSeed(Learned):
-    """A small CNN into hyperbolic space, or another geometry, trained by squared error.
+class NeuroSeed(Rival):
+    """A small convolutional network into hyperbolic space, trained by squared error.
 
     This is the convolutional encoder of NeuroSEED (Corso et al. 2021).
 
@@ -26,6 +26,7 @@ class NeuroSeed(Learned):
     """
 
     name = "neuroseed"
+    citation = "Corso et al. 2021"
     _tuned: ClassVar = {"near": 0.15}  # chosen on validation pairs
 
     geometry: Literal["hyperbolic", "l1", "l2", "sqeuclidean", "cosine"] = "hyperbolic"
@@ -48,9 +49,9 @@ class NeuroSeed(Learned):
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
         """The squared error, in units of the distance between unrelated reads."""
         scaled = self.network.scaled_distance(self.pair_distances(vectors, batch))
-        return (scaled - batch.distance / self.far).square() @ batch.weight
+        return (scaled - self.target(batch) / self.far).square() @ batch.weight
 
-    def estimate(self, distance: np.ndarray) -> np.ndarray:
+    def linear_estimate(self, distance: np.ndarray) -> np.ndarray:
         """The distance in the geometry, scaled to edits."""
         import torch
 

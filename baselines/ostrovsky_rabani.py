@@ -16,11 +16,11 @@ _LARGEST_SCALE = 255  # a histogram counts `scale` substrings, and a count is on
 
 
 class OstrovskyRabani(Tuned):
-    """A simplified form: histograms of random projections of each block's shifted substrings.
+    """Histograms of the shifted substrings in each block of the read, compared by L1 distance.
 
     An indel shifts the rest of a read, but barely changes the set of a block's shifted substrings.
-    Each set is summarised by histograms, which are compared by L1. This is one level of the
-    recursion of Ostrovsky and Rabani (2007).
+    Each set is summarised by histograms of random projections. This simplified form is one level
+    of the recursion of Ostrovsky and Rabani (2007).
 
     Parameters:
         block: The length of a block in bases.
@@ -31,6 +31,7 @@ class OstrovskyRabani(Tuned):
     """
 
     name = "ostrovsky-rabani"
+    citation = "after Ostrovsky and Rabani 2007"
     metric = "l1"
     grid: ClassVar = {"block": (16, 32, 64), "probes": (1, 2, 4)}
 

@@ -14,7 +14,7 @@ _LONGEST_GRAM = 7  # a vector has over 4**q entries, which is 27 kB a read here
 
 
 class QGram(Tuned):
-    """Counts of each q-gram, with both ends padded, compared by L1.
+    """Counts of every substring of q letters, compared by the sum of their differences.
 
     This is the q-gram distance (Ukkonen 1992). N counts as A, and a count stops at 255.
 
@@ -23,6 +23,7 @@ class QGram(Tuned):
     """
 
     name = "qgram"
+    citation = "Ukkonen 1992"
     metric = "l1"
     grid: ClassVar = {"q": (3, 4, 5)}
 

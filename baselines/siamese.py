@@ -18,13 +18,15 @@ if TYPE_CHECKING:
     from .neural.batches import Batch
     from .neural.trainer import Recipe
 
+# For each loss, the weight of homologous pairs that validation prefers: see docs/speed.md.
+CLASS_WEIGHTS = {"mse": 0.95, "mae": 0.85, "chi2": 0.15, "pnll": 2 / 3}
 _GRU_RATE_DIVISOR = 3  # its validation errors are lower at a third of the CNNs' Muon rate
 # A CNN builds its look-up tables once a call and splits up its own work, so it takes many reads.
 _CNN_READS_AT_ONCE = 8192
 
 
 class Siamese(Learned):
-    """A network whose squared Euclidean distance is trained to equal the edit distance.
+    """A neural network trained so that its squared Euclidean distance equals the edit distance.
 
     The parameters select any cell of Table 1 in Wei et al. (2023, arXiv 2312.07931).
 
@@ -34,13 +36,15 @@ class Siamese(Learned):
         loss: Squared error, absolute error, chi-squared regression or Poisson regression.
         recipe: How it is trained: as levbench tuned it, or as Guo, Liang and Hou (2022) did.
         share: The share of the budget to train on, for telling whether more training helps.
-        near: The total weight of the homologous pairs in the loss, or `auto` for the recipe's.
+        near: The total weight of the homologous pairs in the loss. `auto` is the loss's own
+            from `CLASS_WEIGHTS`, or a half in the published recipe.
 
     Attributes:
         size: The length of a vector in the fitted network, which is `dim` unless that is `esd`.
     """
 
     name = "siamese"
+    citation = "Wei et al. 2023"
     metric = "sqeuclidean"
 
     net: Literal["cnn5", "cnn10", "cnn5w", "cnn10w", "gru"] = "cnn5"
@@ -81,10 +85,12 @@ class Siamese(Learned):
         return LOSSES[self.loss](estimate, batch.distance) @ batch.weight
 
     def training_recipe(self) -> Recipe:
-        """The named recipe, adjusted for the GRU and for `near`."""
+        """The named recipe, adjusted for the loss, the GRU and `near`."""
         from .neural.trainer import RECIPES
 
         recipe = RECIPES[self.recipe]
+        if self.recipe == "levbench":
+            recipe = replace(recipe, near=CLASS_WEIGHTS[self.loss])
         if self.net == "gru":
             recipe = replace(recipe, muon_rate=recipe.muon_rate / _GRU_RATE_DIVISOR)
         return recipe if self.near == "auto" else replace(recipe, near=self.near)
@@ -103,20 +109,22 @@ class Siamese(Learned):
 
 
 class CnnChi2(Siamese):
-    """CNN-5 at 80 dimensions with chi-squared regression (Guo, Liang and Hou 2022).
+    """A five-layer convolutional network into 80 numbers, trained by chi-squared regression.
 
     It is a preset of `Siamese`, which describes the parameters.
     """
 
     name = "cnn-chi2"
+    citation = "Guo, Liang and Hou 2022"
     dim = 80
     loss = "chi2"
 
 
 class CnnPnll(Siamese):
-    """CNN-5 at its published ESD of 120, with Poisson regression (Wei et al. 2023).
+    """A five-layer convolutional network into 120 numbers, trained by Poisson regression.
 
-    It is a preset of `Siamese`, which describes the parameters.
+    It is a preset of `Siamese`, which describes the parameters. 120 is its published ESD.
     """
 
     name = "cnn-pnll"
+    citation = "Wei et al. 2023"

@@ -12,7 +12,7 @@ from .tuned import Tuned
 
 
 class TensorSketch(Tuned):
-    """A count sketch of all subsequences of three letters, in each of several sliding windows.
+    """Hashed counts of three-letter subsequences, gaps allowed, in windows along the read.
 
     A subsequence need not be contiguous, so one edit spoils only a small share of them. This is
     Tensor Slide Sketch (Joudaki, Rätsch and Kahles 2020).
@@ -26,6 +26,7 @@ class TensorSketch(Tuned):
     """
 
     name = "tensor-sketch"
+    citation = "Joudaki, Rätsch and Kahles 2020"
     metric = "sqeuclidean"
     grid: ClassVar = {"window": (16, 32, 64, 128), "dim": (16, 32)}
 

@@ -5,17 +5,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from levbench import Method, Training, calibration
-from levbench.model import embed_pairs
+from levbench import Method, Training
+from levbench.scoring import compare_pairs
 
-_TUNING_PAIRS = 6000  # every point of the grid embeds these again, so a sample keeps the fit short
+_PAIRS_OF_EACH_KIND = 3000  # every point of the grid embeds them again, so a sample saves time
 
 
 class Tuned(Method):
     """A method whose `fit` is a grid search over some of its parameters.
 
-    Each parameter in `grid` that was left at `auto` takes the value with the least calibrated
-    AE_h, the mean absolute error on homologous validation pairs. A subclass gives `grid` and
+    Each parameter in `grid` that was left at `auto` takes the value with the least `rel_all`, the
+    calibrated relative error on all three kinds of validation pair. A subclass gives `grid` and
     `embed`, reads the values in use with `setting`, and draws any random tables in `draw`.
 
     Attributes:
@@ -35,19 +35,19 @@ class Tuned(Method):
 
     def fit(self, training: Training) -> None:
         """Try every combination of settings, and keep the best."""
-        pairs = training.validation_pairs.head(_TUNING_PAIRS)
+        pairs = training.validation_pairs.head(2 * _PAIRS_OF_EACH_KIND)
+        graded = training.validation_graded.head(_PAIRS_OF_EACH_KIND)
 
-        def homologous_error(settings: tuple[int, ...]) -> float:
+        def rel_all(settings: tuple[int, ...]) -> float:
             self.configure(training.width, training.seed, settings)
-            distance = self.distance(*embed_pairs(self, training.validation, pairs))
-            edits = calibration.apply(calibration.calibrate(distance, pairs.distance), distance)
-            return np.abs(edits - pairs.distance)[pairs.homologous].mean()
+            compared = compare_pairs(self, training.validation, pairs, graded)
+            return compared.rel_all(compared.calibrated())
 
         given = self.parameter_values()
         candidates = [
             values if given[name] == "auto" else [given[name]] for name, values in self.grid.items()
         ]
-        best = min(product(*candidates), key=homologous_error)
+        best = min(product(*candidates), key=rel_all)
         self.configure(training.width, training.seed, best)
 
     def configure(self, width: int, seed: int, settings: tuple[int, ...]) -> None:

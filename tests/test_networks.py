@@ -1,17 +1,24 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from levbench_baselines.cnn_ed import CnnEd
+from levbench_baselines.gru_euclidean import GruEuclidean
+from levbench_baselines.levsketch import LevSketch
 from levbench_baselines.neural import batches, one_hot
 from levbench_baselines.neural.gru import Recurrent, _dropout
 from levbench_baselines.neural.losses import LOSSES, squared_distances, triplet
 from levbench_baselines.neural.networks import PaperNetwork
 from levbench_baselines.neural.optimiser import Optimiser, orthogonalise
+from levbench_baselines.neuroseed import NeuroSeed
+from levbench_baselines.rival import fit_power_law
 from levbench_baselines.siamese import Siamese
 from rapidfuzz.distance import Levenshtein
 
 from levbench import Clusters, Sequences, Training, UserError
+from levbench.scoring import Compared, compare_pairs
 from tests.literal import Literal, as_literal
 
 
@@ -107,7 +114,13 @@ def test_clusters_of_copies_cannot_be_trained_on():
 
 @pytest.mark.parametrize(
     ("params", "near"),
-    [({}, 2 / 3), ({"recipe": "published"}, 0.5), ({"recipe": "published", "near": 0.2}, 0.2)],
+    [
+        ({}, 2 / 3),
+        ({"loss": "chi2"}, 0.15),
+        ({"loss": "chi2", "near": 0.4}, 0.4),
+        ({"loss": "chi2", "recipe": "published"}, 0.5),
+        ({"recipe": "published", "near": 0.2}, 0.2),
+    ],
 )
 def test_near_replaces_the_recipes_weight(params, near):
     assert Siamese(**params).training_recipe().near == near
@@ -162,13 +175,14 @@ def training_on(data, budget, device="cpu"):
     )
 
 
+@pytest.mark.parametrize("training_pairs", ["clusters", "graded"])
 @pytest.mark.parametrize("recipe", ["levbench", "published"])
-def test_training_keeps_within_its_budget(tiny, monkeypatch, recipe):
+def test_training_keeps_within_its_budget(tiny, monkeypatch, recipe, training_pairs):
     seen, forward = [], PaperNetwork.forward
     monkeypatch.setattr(
         PaperNetwork, "forward", lambda self, x: seen.append(len(x)) or forward(self, x)
     )
-    Siamese(dim=8, recipe=recipe).fit(training_on(tiny, 2100))
+    Siamese(dim=8, recipe=recipe, training_pairs=training_pairs).fit(training_on(tiny, 2100))
     assert 1500 < sum(seen) <= 2100
 
 
@@ -180,9 +194,92 @@ def test_a_short_training_learns(tiny):
     assert estimate[~pairs.homologous].mean() == pytest.approx(81, rel=0.25)
 
 
-@pytest.mark.parametrize("net", ["cnn5", "cnn10"])
-def test_training_never_reads_back_from_the_device(tiny, net):
+@pytest.mark.parametrize(("net", "training_pairs"), [("cnn5", "graded"), ("cnn10", "clusters")])
+def test_training_never_reads_back_from_the_device(tiny, net, training_pairs):
     """The meta device holds no values, so any step that waited for one would raise."""
-    method = Siamese(net=net, dim=8)
+    method = Siamese(net=net, dim=8, training_pairs=training_pairs)
     method.fit(training_on(tiny, 800, "meta"))
     assert all(parameter.is_meta for parameter in method.network.parameters())
+
+
+def assert_exact(batch):
+    reads, pairs = batch.reads.tolist(), zip(batch.left, batch.right, strict=True)
+    assert batch.distance.tolist() == [Levenshtein.distance(reads[i], reads[j]) for i, j in pairs]
+    assert batch.weight.sum() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("kind", [batches.grouped, batches.paired, batches.families])
+def test_graded_pairs_are_exact_and_reach_the_middle_distances(tiny, kind):
+    rng = np.random.default_rng(0)
+    batch = next(
+        batches.with_graded(kind(tiny.train, rng, 128, "cpu", 0.7), rng, 64, (140, 155), 0.4)
+    )
+    assert_exact(batch)
+    assert batch.weight[:64].sum() == pytest.approx(0.4)
+    assert ((batch.distance[:64] > 15) & (batch.distance[:64] < 50)).any()
+    copies = batch.reads[-64:].lengths
+    assert copies.min() >= 140 and copies.max() <= 155
+
+
+def singles(clusters):
+    return Clusters(clusters.sequences, np.arange(len(clusters.sequences) + 1), False)
+
+
+@pytest.mark.parametrize("has_families", [False, True])
+@pytest.mark.parametrize("size", [4, 65])
+def test_neighbours_are_the_nearest_and_pairs_stay_within_a_family(tiny, has_families, size):
+    clusters = tiny.train if has_families else singles(tiny.train)
+    batch = next(batches.neighbours(clusters, np.random.default_rng(0), size, "cpu", 0.5))
+    assert_exact(batch)
+    assert len(batch.reads) <= size and (batch.distance.max() < 50) == has_families
+    for anchor, distance in zip(batch.reads[: size // 2], batch.distance, strict=False):
+        others = set(clusters.sequences) - {anchor}
+        assert distance == min(Levenshtein.distance(anchor, other) for other in others)
+
+
+def test_copies_of_one_sequence_have_no_neighbours():
+    clusters = Clusters(Sequences.of(["AC", "AC"]), np.arange(3), False)
+    with pytest.raises(UserError, match="no two different sequences"):
+        next(batches.neighbours(clusters, np.random.default_rng(0), 8, "cpu", 0.5))
+
+
+@pytest.mark.parametrize("training_pairs", ["clusters", "graded"])
+@pytest.mark.parametrize("cls", [Siamese, LevSketch, CnnEd, NeuroSeed, GruEuclidean])
+def test_every_network_trains_on_single_sequences(tiny, cls, training_pairs):
+    few = {
+        "validation_pairs": tiny.validation_pairs.head(40),
+        "validation_graded": tiny.validation_graded.head(20),
+    }
+    data = replace(tiny, train=singles(tiny.train), pairing="unclustered", **few)
+    method = cls(training_pairs=training_pairs)
+    method.fit(training_on(data, 0))
+    compared = compare_pairs(method, data.validation, *few.values())
+    assert np.isfinite(method.estimate(compared.distance)).all()
+
+
+def test_the_curve_falls_and_survives_saving(tiny):
+    method, loaded = LevSketch(), LevSketch()
+    method.fit(training_on(tiny, 10_000))
+    seen, loss = method.training_curve().T
+    assert len(seen) == 50 and (np.diff(seen) > 0).all() and 9500 < seen[-1] <= 10_000
+    assert loss[-1] < loss[0] / 2
+    loaded.load_state(method.state())
+    assert (loaded.training_curve() == method.training_curve()).all()
+
+
+def test_the_power_law_undoes_a_square_root():
+    truth = np.arange(1, 90)
+    distance = np.r_[0, 3 * np.sqrt(truth[1:])]
+    compared = Compared(distance, truth, np.zeros(len(truth), int), None, None)
+    assert fit_power_law(compared) == pytest.approx([1 / 9, 2])
+
+
+def test_a_rival_is_natively_close_on_near_pairs_with_its_sources_vectors(tiny):
+    ours, source = CnnEd(), CnnEd(scale="linear")
+    for method in ours, source:
+        method.fit(training_on(tiny, 3000))
+    pairs = tiny.validation_pairs
+    compared = compare_pairs(ours, tiny.validation, pairs, tiny.validation_graded)
+    assert (ours.embed(tiny.test.sequences) == source.embed(tiny.test.sequences)).all()
+    errors = [compared.rel_all(method.estimate(compared.distance)) for method in (ours, source)]
+    assert errors[0] < errors[1] / 2

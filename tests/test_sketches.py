@@ -19,9 +19,7 @@ from levbench_baselines.tensor_sketch import TensorSketch
 from rapidfuzz.distance import Levenshtein
 
 from levbench import Sequences
-from levbench.calibration import apply, calibrate
-from levbench.model import embed_pairs
-from levbench.scoring import absolute_errors
+from levbench.scoring import compare_pairs
 from tests.test_networks import training_on
 
 WIDTH = 32
@@ -139,8 +137,8 @@ def test_neuroseeds_scaled_distance_is_the_poincare_distance(reads):
 def test_tuning_takes_the_best_setting_on_validation_and_leaves_given_ones(tiny):
     def error(method):
         method.fit(training_on(tiny, 0))
-        distance = method.distance(*embed_pairs(method, tiny.validation, pairs))
-        return absolute_errors(apply(calibrate(distance, pairs.distance), distance), pairs)["ae_h"]
+        compared = compare_pairs(method, tiny.validation, pairs, tiny.validation_graded)
+        return compared.rel_all(compared.calibrated())
 
     pairs = tiny.validation_pairs
     assert error(tuned := QGram()) == min(error(QGram(q=q)) for q in (3, 4, 5))

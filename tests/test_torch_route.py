@@ -8,11 +8,15 @@ import numpy as np
 import pytest
 import torch
 from levbench_baselines.learned import Learned
+from levbench_baselines.levsketch import LevSketch
 from levbench_baselines.neural import batches
 from levbench_baselines.neural.trainer import Recipe
 
 from levbench import UserError
 from levbench.model import embed_pairs
+from levbench.runs.choice import in_memory
+from levbench.runs.fitting import FitConditions, Fitter
+from levbench.scoring import compare_pairs
 from tests.conftest import TINY
 from tests.test_networks import training_on
 
@@ -65,6 +69,7 @@ def test_a_short_training_of_the_example_learns(tiny):
         ('"sqeuclidean"', '"hamming"', "no gradient for the metric 'hamming'"),
         ("size=64", "size=2", "size must be 4 or more"),
         ("size=64", "batches=batches.families, size=4", "no room for a second family"),
+        ("size=64", "graded=2", "graded must be from 0 to 1"),
         ("size=64", "near=2", "near must be from 0 to 1"),
     ],
 )
@@ -100,3 +105,42 @@ def test_the_pages_defaults_are_the_recipes():
     for field in "size", "muon_rate", "adam_rate":
         assert f"| `{field}` | {getattr(recipe, field)} |" in PAGE
     assert f"| {recipe.weight_gain}, {recipe.bias_gain} |" in PAGE
+
+
+class Custom(LevSketch):
+    """It changes its network after training, and keeps a state that is not an array."""
+
+    name = "custom"
+
+    def fit(self, training):
+        super().fit(training)
+        self.network.table.data *= 1.1
+        self.words = [self.training_pairs]
+
+    def state(self):
+        return super().state() | {"words": np.frombuffer(self.words[0].encode(), np.uint8)}
+
+    def load_state(self, state):
+        super().load_state(state)
+        self.words = [bytes(state["words"]).decode()]
+
+
+def test_auto_becomes_the_better_of_two_cached_fits(tiny, bench):
+    def fitted(training_pairs):
+        fitter = Fitter(tiny, FitConditions(tiny.digest, 0, 3000), must_save=True)
+        return fitter.fitted(in_memory("method", Custom(training_pairs=training_pairs))).method
+
+    def rel_all(method):
+        compared = compare_pairs(
+            method, tiny.validation, tiny.validation_pairs, tiny.validation_graded
+        )
+        return compared.rel_all(compared.calibrated())
+
+    new, cached = fitted("auto"), fitted("auto")
+    best = min(fitted("clusters"), fitted("graded"), key=rel_all)
+    assert len(list(bench.folder.glob("cache/models/*.safetensors"))) == 3
+    for method in new, cached:
+        assert method.choices() == {"training_pairs": best.training_pairs} and not best.choices()
+        assert method.training_pairs == "auto" and method.words == [best.training_pairs]
+        assert (method.embed(tiny.test.sequences) == best.embed(tiny.test.sequences)).all()
+        assert (method.training_curve() == best.training_curve()).all()

@@ -1,27 +1,34 @@
 """Training batches, labelled with exact distances as they are drawn.
 
-A pair is homologous if both its reads come from one cluster, and unrelated if not. `grouped`,
-`paired` and `families` each give an endless stream of batches, and take the same arguments:
+A pair is homologous if both its reads come from one cluster, and unrelated if not. In data with
+no clusters, nearest neighbours and random pairs take those two places. `grouped`, `paired`,
+`families` and `neighbours` each give an endless stream of batches, and take the same arguments:
 
     clusters: The clusters to draw reads from.
     rng: The source of every random choice.
     size: The most reads in a batch.
     device: The torch device for the batch's tensors.
     homologous_weight: The total weight of the homologous pairs. The unrelated ones share the rest.
+
+`with_graded` adds graded pairs to any such stream.
 """
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import combinations, islice
 from math import ceil, comb
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist, cpdist
+from rapidfuzz.process import cdist, cpdist, extractOne
 from torch import Tensor
 
 from levbench import Clusters, Sequences, UserError
+from levbench.data.graded import edited_copies
+from levbench.data.pairs import exact_distances
 
 from . import upload
 
@@ -29,11 +36,14 @@ _LARGEST_FAMILY = 8  # members drawn from a cluster, which give up to 28 pairs
 _MOST_UNRELATED_PAIRS = 128  # in a batch of families, since each costs an exact distance
 _CLUSTERS_AT_ONCE = 1024  # enough to share NumPy's overhead, without decoding a whole pool
 _MOST_EMPTY_PASSES = 100  # over all clusters without finding a pair, before giving up
+_ANCHORS_PER_POOL = 16  # in a batch of neighbours. They give 120 random pairs.
+_LARGEST_POOL = 2048  # sequences among which a neighbour is sought, which bounds that search's cost
+_LIKELY_NEAREST = 31  # edits. RapidFuzz tries this narrow band first, which changes only its speed.
 _NO_PAIRS = "no training cluster holds two different sequences: use more or noisier reads"
 
 
 class Batch(NamedTuple):
-    """Reads, and labelled pairs of them. The homologous pairs come first.
+    """Reads, and labelled pairs of them. Any graded pairs come first, and unrelated ones last.
 
     Attributes:
         reads: The reads that the network is shown. One read may be in many pairs.
@@ -137,6 +147,80 @@ def families(
         yield _batch(reads, upload(left, device), upload(right, device), distance, weight)
 
 
+def neighbours(
+    clusters: Clusters, rng: np.random.Generator, size: int, device: str, homologous_weight: float
+) -> Iterator[Batch]:
+    """For data with no clusters: random sequences, called anchors, and each one's nearest.
+
+    Both kinds of pair stay within a pool, which is a family or the sequences that have none. The
+    reads are all the anchors, then all their neighbours. Random pairs join the anchors of a pool.
+    """
+    pools = _pools(clusters, rng)
+    pool_sizes = np.array([len(pool) for pool in pools])
+    chances = pool_sizes / pool_sizes.sum()
+    count = size // 2
+
+    @cache
+    def nearest(pool: int, member: int) -> str:
+        others = pools[pool][:member] + pools[pool][member + 1 :]
+        anchor = pools[pool][member]
+        return extractOne(anchor, others, scorer=Levenshtein.distance, score_hint=_LIKELY_NEAREST)[
+            0
+        ]
+
+    while True:
+        anchors: list[tuple[int, int]] = []  # each is a pool and a member of it
+        random_pairs: list[tuple[int, int]] = []
+        while room := count - len(anchors):
+            pool = rng.choice(len(pools), p=chances)
+            drawn = min(room, _ANCHORS_PER_POOL, pool_sizes[pool])
+            members = rng.choice(pool_sizes[pool], drawn, replace=False)
+            random_pairs += combinations(range(len(anchors), len(anchors) + drawn), 2)
+            anchors += [(pool, member) for member in members]
+
+        reads = [pools[pool][member] for pool, member in anchors]
+        reads += [nearest(pool, member) for pool, member in anchors]
+        nearest_pairs = [(i, i + count) for i in range(count)]
+        left, right = np.array(nearest_pairs + random_pairs).T.copy()
+        weight = _even_weights(homologous_weight, count, len(random_pairs))
+        texts = np.array(reads, object)
+        distance = cpdist(texts[left], texts[right], scorer=Levenshtein.distance)
+        yield _batch(reads, upload(left, device), upload(right, device), distance, weight)
+
+
+def with_graded(
+    batches: Iterator[Batch],
+    rng: np.random.Generator,
+    count: int,
+    lengths: tuple[int, int],
+    graded_weight: float,
+) -> Iterator[Batch]:
+    """The batches, each with edited copies of its first reads, paired with their sources.
+
+    Args:
+        batches: The stream to add to.
+        rng: The source of every random choice.
+        count: The most copies to add to a batch. They follow its own reads.
+        lengths: The shortest and the longest that a copy may be.
+        graded_weight: The total weight of the new pairs. The batch's own share the rest.
+    """
+    for batch in batches:
+        sources = batch.reads[:count]
+        copies = edited_copies(sources, lengths, rng)
+        device = batch.left.device
+        left = torch.arange(len(copies), device=device)
+        distance = exact_distances(sources, copies).astype(np.float32)
+        weight = 1 / distance  # as in `rel_all`. With even weights, far pairs drown the near ones.
+        weight *= graded_weight / weight.sum()
+        yield Batch(
+            reads=Sequences.concatenate([batch.reads, copies]),
+            left=torch.cat([left, batch.left]),
+            right=torch.cat([left + len(batch.reads), batch.right]),
+            distance=torch.cat([upload(distance, device), batch.distance]),
+            weight=torch.cat([upload(weight, device), (1 - graded_weight) * batch.weight]),
+        )
+
+
 def _batch(
     reads: list[str], left: Tensor, right: Tensor, distance: np.ndarray, weight: np.ndarray
 ) -> Batch:
@@ -185,6 +269,23 @@ def _homologous_pairs(clusters: Clusters, rng: np.random.Generator) -> Iterator[
                     empty_passes = 0
                     yield left_read, right_read
     raise UserError(_NO_PAIRS)
+
+
+def _pools(clusters: Clusters, rng: np.random.Generator) -> list[list[str]]:
+    """Lists of two or more distinct sequences: each family, and those with none, in parts."""
+    is_single = clusters.sizes == 1
+    groups = [clusters[index] for index in np.flatnonzero(~is_single)]
+    groups.append(clusters.sequences[is_single[clusters.labels]].tolist())
+    pools = []
+    for group in groups:
+        distinct = list(dict.fromkeys(group))
+        if len(distinct) > 1:
+            rng.shuffle(distinct)
+            parts = ceil(len(distinct) / _LARGEST_POOL)
+            pools += [distinct[part::parts] for part in range(parts)]
+    if not pools:
+        raise UserError("the training split has no two different sequences to pair: give more")
+    return pools
 
 
 def _draw_families(clusters: Clusters, rng: np.random.Generator) -> Iterator[list[str]]:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from levbench import Clusters, Training, UserError
 
-from .batches import Batch, grouped, paired
+from .batches import Batch, grouped, neighbours, paired, with_graded
 from .optimiser import Optimiser
 
 Objective = Callable[[Tensor, Batch, float], Tensor]  # as `Learned.objective`
@@ -24,6 +24,8 @@ _SMALLEST_BATCH = 4  # reads, for one homologous and one unrelated pair
 # Batch-norm statistics get this many batches, or this share of a budget that is too small for it.
 _MOST_STATISTICS_BATCHES = 16
 _STATISTICS_SHARE = 1 / 8
+_READS_PER_COPY = 2  # so that `grouped` gets one edited copy for each cluster
+_CURVE_ROWS = 50
 _BATCH_NORMS = nn.BatchNorm1d, nn.BatchNorm2d
 
 
@@ -45,7 +47,7 @@ class Recipe:
 
     Attributes:
         batches: The kind of batch: `grouped`, `paired` or `families`.
-        size: The most reads in a batch.
+        size: The most reads in a batch. Graded pairs add half as many edited copies.
         calls: The number of parts in which the network sees a batch. With `paired` batches
             and 2 calls, each side of the pairs has its own batch-norm statistics.
         adam_rate: The learning rate of parameters with fewer than two dimensions, such as biases.
@@ -55,6 +57,9 @@ class Recipe:
             Torch's own biases drown the reads' signal before it reaches the last layers.
         weight_gain: Likewise, for each other parameter with two or more dimensions.
         near: The total weight of a batch's homologous pairs. Its unrelated pairs share the rest.
+        graded: The total weight of the graded pairs, if there are any. The other two kinds then
+            share the rest as `near` says.
+        unclustered_batches: The kind of batch that replaces `batches` on data with no clusters.
     """
 
     batches: BatchSource = grouped
@@ -66,12 +71,15 @@ class Recipe:
     bias_gain: float = 0
     weight_gain: float = 2
     near: float = 2 / 3
+    graded: float = 0.5
+    unclustered_batches: BatchSource = neighbours
 
     def __post_init__(self) -> None:
         if self.size < _SMALLEST_BATCH:
             raise UserError(f"a recipe's size must be {_SMALLEST_BATCH} or more, not {self.size}")
-        if not 0 <= self.near <= 1:
-            raise UserError(f"a recipe's near must be from 0 to 1, not {self.near}")
+        for name, weight in ("near", self.near), ("graded", self.graded):
+            if not 0 <= weight <= 1:
+                raise UserError(f"a recipe's {name} must be from 0 to 1, not {weight}")
 
 
 RECIPES = {
@@ -90,16 +98,31 @@ RECIPES = {
 }
 
 
-def train(network: nn.Module, objective: Objective, training: Training, recipe: Recipe) -> None:
+def train(
+    network: nn.Module,
+    objective: Objective,
+    training: Training,
+    recipe: Recipe,
+    graded: bool = False,
+) -> Tensor:
     """Rescale the network's initial weights, train it in place, and leave it in evaluation mode.
 
     It is shown at most `training.budget` reads, or two batches if that is more. Nothing here reads
     a value back from the device, so a GPU's queue never drains.
+
+    Args:
+        network: What to train.
+        objective: The loss on one batch.
+        training: The data, budget, seed and device.
+        recipe: The batches and the optimiser's settings.
+        graded: Whether to add graded pairs. Their edited copies count against the budget.
+
+    Returns:
+        The training curve, on the device: up to 50 rows of (sequences seen, mean loss).
     """
-    rng = np.random.default_rng(training.seed)
-    batches = recipe.batches(training.train, rng, recipe.size, training.device, recipe.near)
+    batches, batch_size = _batches(training, recipe, graded)
     norms = [module for module in network.modules() if isinstance(module, _BATCH_NORMS)]
-    affordable_batches = max(training.budget // recipe.size, _FEWEST_BATCHES)
+    affordable_batches = max(training.budget // batch_size, _FEWEST_BATCHES)
     statistics_batches = (
         min(_MOST_STATISTICS_BATCHES, ceil(affordable_batches * _STATISTICS_SHARE)) if norms else 0
     )
@@ -112,12 +135,14 @@ def train(network: nn.Module, objective: Objective, training: Training, recipe: 
     _rescale_initial_weights(network, recipe)
     network.to(training.device).train()
     optimiser = Optimiser(network.parameters(), recipe.adam_rate, recipe.muon_rate)
+    losses, sizes = torch.zeros(steps, device=training.device), np.zeros(steps, int)
     for step, batch in enumerate(islice(batches, steps)):
         share = (step + 0.5) / steps  # the middle of the step, so that no rate is exactly 0
         loss = objective(embed(batch), batch, share)
         _check_loss(loss)
         loss.backward()
         optimiser.step(recipe.pace(share))
+        losses[step], sizes[step] = loss.detach().squeeze(), len(batch.reads)
         training.progress(share)
 
     # Running statistics lag far behind a short run, so take them afresh, with dropout off.
@@ -129,6 +154,28 @@ def train(network: nn.Module, objective: Objective, training: Training, recipe: 
                 norm.momentum = 1 / seen  # which makes them a plain mean over these batches
             embed(batch)
     network.eval()
+    return _curve(losses, sizes)
+
+
+def _batches(training: Training, recipe: Recipe, graded: bool) -> tuple[Iterator[Batch], int]:
+    """The stream of batches that suits the data, and the most sequences in one of them."""
+    rng = np.random.default_rng(training.seed)
+    source = recipe.batches if training.pairing == "clusters" else recipe.unclustered_batches
+    batches = source(training.train, rng, recipe.size, training.device, recipe.near)
+    if not graded:
+        return batches, recipe.size
+    copies = recipe.size // _READS_PER_COPY
+    scored = training.validation_graded.copies.lengths  # they show the data set's length limits
+    lengths = int(scored.min()), min(int(scored.max()), training.width)
+    return with_graded(batches, rng, copies, lengths, recipe.graded), recipe.size + copies
+
+
+def _curve(losses: Tensor, sizes: np.ndarray) -> Tensor:
+    """For equal stretches of the steps, the sequences seen by the end of each and its mean loss."""
+    rows = min(_CURVE_ROWS, len(losses))
+    seen = np.cumsum([part.sum() for part in np.array_split(sizes, rows)])
+    means = torch.stack([part.mean() for part in losses.tensor_split(rows)])
+    return torch.stack([means.new_tensor(seen), means], dim=1)
 
 
 def _rescale_initial_weights(network: nn.Module, recipe: Recipe) -> None:

@@ -1,0 +1,84 @@
+"""The base of the published networks whose distance is not itself a number of edits."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from levbench import Training
+from levbench.scoring import Compared, compare_pairs
+
+from .learned import Learned
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from .neural.batches import Batch
+
+_EXPONENTS = np.arange(0.5, 6, 0.02)  # those tried. A distance that grows like the root needs 2.
+
+
+class Rival(Learned):
+    """A network whose source takes edits to grow in a straight line with its distance.
+
+    On reads they do not. Each edit moves a vector in a new direction, so plain L2 grows like the
+    square root of the edits, and a straight line is far off on near pairs.
+
+    Parameters:
+        scale: How distances become edits. `linear` is the source's way. `power` reads them by a
+            power law that is fitted on validation pairs, and with graded training pairs it also
+            trains L2 towards the square root of the edits. The network and metric stay the same.
+
+    Attributes:
+        power_law: The gain and the exponent, if they were fitted.
+    """
+
+    scale: Literal["power", "linear"] = "power"
+
+    def target(self, batch: Batch) -> Tensor:
+        """What each pair's distance is trained to equal. For unrelated reads it is about `far`."""
+        if self.scale == "power" and self.training_pairs == "graded" and self.metric == "l2":
+            return (self.far * batch.distance).sqrt()
+        return batch.distance
+
+    def linear_estimate(self, distance: np.ndarray) -> np.ndarray:
+        """The edits for each distance, as the source reads them."""
+        raise NotImplementedError(f"{self.name} must define linear_estimate(self, distance)")
+
+    def fit(self, training: Training) -> None:
+        """Train the network, then fit the power law."""
+        super().fit(training)
+        if self.scale == "power":
+            pairs, graded = training.validation_pairs, training.validation_graded
+            self.power_law = fit_power_law(compare_pairs(self, training.validation, pairs, graded))
+
+    def estimate(self, distance: np.ndarray) -> np.ndarray:
+        """The edits for each distance: by the power law, or as in the source if there is none."""
+        if not hasattr(self, "power_law"):
+            return self.linear_estimate(distance)
+        gain, exponent = self.power_law
+        return gain * distance.astype(float) ** exponent
+
+
+def fit_power_law(compared: Compared) -> np.ndarray:
+    """The gain and the exponent with which gain * distance ** exponent is nearest to the edits.
+
+    The gain has the least absolute error, which the far pairs decide. The exponent has the least
+    relative error, which the near pairs decide.
+    """
+    distance = compared.distance.astype(float)
+    apart = distance > 0  # no gain changes the error of the other pairs
+    if not apart.any():
+        return np.ones(2)
+
+    def law_with(exponent: float) -> tuple[float, float]:
+        # Each pair is exact at one gain. The best for all is a weighted median of those.
+        powers = distance[apart] ** exponent
+        gains = compared.truth[apart] / powers
+        order = gains.argsort()
+        weight_so_far = np.cumsum(powers[order])
+        return gains[order[np.searchsorted(weight_so_far, weight_so_far[-1] / 2)]], exponent
+
+    laws = map(law_with, _EXPONENTS)
+    return np.array(min(laws, key=lambda law: compared.rel_all(law[0] * distance ** law[1])))
