@@ -57,7 +57,7 @@ class CnnEd(Rival):
         triplet_weight, regression_weight = _PHASES[int(share * len(_PHASES))]
         distance = self.pair_distances(vectors, batch)
         edits_per_unit = self.far / CNN_ED_UNRELATED_DISTANCE
-        target = self.target(batch) / edits_per_unit
+        target = batch.distance / edits_per_unit
         regression = absolute_error(distance, target) @ batch.weight
         return triplet_weight * triplet(distance, target, batch) + regression_weight * regression
 

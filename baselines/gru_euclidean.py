@@ -50,9 +50,9 @@ class GruEuclidean(Rival):
         """The squared error, plus the weighted triplet loss."""
         from .neural.losses import triplet
 
-        distance, target = self.pair_distances(vectors, batch), self.target(batch)
-        regression = (distance - target).square() @ batch.weight
-        return regression + self.triplet * triplet(distance, target, batch)
+        edits = self.pair_distances(vectors, batch)
+        regression = (edits - batch.distance).square() @ batch.weight
+        return regression + self.triplet * triplet(edits, batch.distance, batch)
 
     def linear_estimate(self, distance: np.ndarray) -> np.ndarray:
         """The distance itself, which was trained to equal the edits."""

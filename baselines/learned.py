@@ -127,7 +127,7 @@ class Learned(Method):
         def fitted_on(training_pairs: TrainingPairs) -> Method:
             variant = deepcopy(self)
             variant.training_pairs = training_pairs
-            vars(variant).pop("device", None)  # or the cache would take it for another method
+            variant.__dict__.pop("device", None)  # or the cache would take it for another method
             return training.fit(variant)
 
         def rel_all(method: Method) -> float:
@@ -137,7 +137,7 @@ class Learned(Method):
 
         on_clusters, on_graded = fitted_on("clusters"), fitted_on("graded")
         best = min(on_clusters, on_graded, key=rel_all)
-        vars(self).update(vars(best), training_pairs="auto", _chose_graded=best is on_graded)
+        self.__dict__.update(vars(best), training_pairs="auto", _chose_graded=best is on_graded)
 
     def choices(self) -> dict[str, Any]:
         """The training pairs that validation chose, if they were left to it."""

@@ -9,7 +9,7 @@ from annotated_types import Ge, Le
 
 from levbench import Sequences, UserError
 
-from .learned import Learned
+from .learned import Learned, TrainingPairs
 from .parameters import Count
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class LevSketch(Learned):
     metric = "sqeuclidean"
     refines_metric = True
 
+    training_pairs: TrainingPairs = "graded"  # which validation prefers
     dim: Count = 140
     k: Annotated[int, Ge(3), Le(7)] = 5
     knots: Annotated[int, Ge(0), Le(1000)] = 12

@@ -49,7 +49,10 @@ class NeuroSeed(Rival):
     def objective(self, vectors: Tensor, batch: Batch, share: float) -> Tensor:
         """The squared error, in units of the distance between unrelated reads."""
         scaled = self.network.scaled_distance(self.pair_distances(vectors, batch))
-        return (scaled - self.target(batch) / self.far).square() @ batch.weight
+        target = batch.distance / self.far
+        if (self.training_pairs, self.geometry, self.scale) == ("graded", "hyperbolic", "power"):
+            target = target.sqrt()  # which it can follow at all distances, unlike a straight line
+        return (scaled - target).square() @ batch.weight
 
     def linear_estimate(self, distance: np.ndarray) -> np.ndarray:
         """The distance in the geometry, scaled to edits."""

@@ -1,8 +1,6 @@
 """The base of the published networks whose distance is not itself a number of edits."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -10,11 +8,6 @@ from levbench import Training
 from levbench.scoring import Compared, compare_pairs
 
 from .learned import Learned
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from .neural.batches import Batch
 
 _EXPONENTS = np.arange(0.5, 6, 0.02)  # those tried. A distance that grows like the root needs 2.
 
@@ -27,20 +20,13 @@ class Rival(Learned):
 
     Parameters:
         scale: How distances become edits. `linear` is the source's way. `power` reads them by a
-            power law that is fitted on validation pairs, and with graded training pairs it also
-            trains L2 towards the square root of the edits. The network and metric stay the same.
+            power law that is fitted on validation pairs.
 
     Attributes:
         power_law: The gain and the exponent, if they were fitted.
     """
 
     scale: Literal["power", "linear"] = "power"
-
-    def target(self, batch: Batch) -> Tensor:
-        """What each pair's distance is trained to equal. For unrelated reads it is about `far`."""
-        if self.scale == "power" and self.training_pairs == "graded" and self.metric == "l2":
-            return (self.far * batch.distance).sqrt()
-        return batch.distance
 
     def linear_estimate(self, distance: np.ndarray) -> np.ndarray:
         """The edits for each distance, as the source reads them."""

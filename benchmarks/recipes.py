@@ -3,6 +3,7 @@
 python -m benchmarks.recipes [NAME ...]
 
 The score is the geometric mean of the eight native errors, so that every loss weighs the same.
+All losses get the candidate's own class weight. `benchmarks.tuning` compares weights for each loss.
 """
 
 import sys
@@ -22,7 +23,6 @@ SEQUENCES = 100_000  # the training budget of each fit
 OURS = RECIPES["levbench"]
 CANDIDATES = {
     "levbench": OURS,
-    **{f"with near={weight}": replace(OURS, near=weight) for weight in (0.15, 0.5, 0.85)},
     "with half the Muon rate": replace(OURS, muon_rate=OURS.muon_rate / 2),
     "with twice the Muon rate": replace(OURS, muon_rate=OURS.muon_rate * 2),
     "with Adam at 3e-3 alone": replace(OURS, adam_rate=3e-3, muon_rate=0),
@@ -34,7 +34,8 @@ if __name__ == "__main__":
     data, lines = load_dataset(), []
     for name in sys.argv[1:] or CANDIDATES:
         with patch.dict(RECIPES, levbench=CANDIDATES[name]):
-            models = (fitted(Siamese(loss=loss), data, SEQUENCES) for loss in LOSSES)
+            methods = (Siamese(loss=loss, near=CANDIDATES[name].near) for loss in LOSSES)
+            models = (fitted(method, data, SEQUENCES) for method in methods)
             errors = [validation_errors(model.method, data) for model in models]
         score = np.exp(np.log(errors).mean())
         lines.append([name, *(f"{ae_g:.2f} / {ae_h:.3f}" for ae_g, ae_h in errors), f"{score:.3f}"])

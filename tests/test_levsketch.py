@@ -8,6 +8,7 @@ from levbench_baselines.siamese import CnnPnll
 from levbench import Sequences, UserError
 from levbench.calibration import apply, calibrate
 from levbench.model import embed_pairs
+from levbench.scoring import compare_pairs
 from tests.test_networks import training_on
 
 
@@ -55,6 +56,14 @@ def test_it_beats_the_papers_network_at_the_same_budget_in_140_numbers(tiny):
         return np.abs(off[pairs.homologous]).mean()
 
     assert error(LevSketch()) < 0.7 * error(CnnPnll())
+
+
+def test_its_own_estimate_is_close_in_the_middle_distances(tiny):
+    method = LevSketch()
+    method.fit(training_on(tiny, 20_000))
+    compared = compare_pairs(method, tiny.validation, tiny.validation_pairs, tiny.validation_graded)
+    middle = (compared.truth >= 16) & (compared.truth <= 50)
+    assert np.abs(method.estimate(compared.distance) - compared.truth)[middle].mean() < 7
 
 
 def test_too_many_knots_are_refused():
