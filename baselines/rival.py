@@ -5,11 +5,13 @@ from typing import Literal
 import numpy as np
 
 from levbench import Training
-from levbench.scoring import Compared, compare_pairs
+from levbench.data.dataset import Pairs
+from levbench.model import embed_pairs
+from levbench.scoring import absolute_errors
 
 from .learned import Learned
 
-_EXPONENTS = np.arange(0.5, 6, 0.02)  # those tried. A distance that grows like the root needs 2.
+_EXPONENTS = np.arange(0.5, 6, 0.02)  # those tried. One that grows like the root needs 2.
 
 
 class Rival(Learned):
@@ -36,8 +38,9 @@ class Rival(Learned):
         """Train the network, then fit the power law."""
         super().fit(training)
         if self.scale == "power":
-            pairs, graded = training.validation_pairs, training.validation_graded
-            self.power_law = fit_power_law(compare_pairs(self, training.validation, pairs, graded))
+            pairs = training.validation_pairs
+            distance = self.distance(*embed_pairs(self, training.validation, pairs))
+            self.power_law = fit_power_law(distance.astype(float), pairs)
 
     def estimate(self, distance: np.ndarray) -> np.ndarray:
         """The edits for each distance: by the power law, or as in the source if there is none."""
@@ -47,13 +50,12 @@ class Rival(Learned):
         return gain * distance.astype(float) ** exponent
 
 
-def fit_power_law(compared: Compared) -> np.ndarray:
+def fit_power_law(distance: np.ndarray, pairs: Pairs) -> np.ndarray:
     """The gain and the exponent with which gain * distance ** exponent is nearest to the edits.
 
-    The gain has the least absolute error, which the far pairs decide. The exponent has the least
-    relative error, which the near pairs decide.
+    The gain has the least AE_g, which the far pairs decide. The exponent has the least product of
+    AE_g and AE_h, so that the near pairs count as much.
     """
-    distance = compared.distance.astype(float)
     apart = distance > 0  # no gain changes the error of the other pairs
     if not apart.any():
         return np.ones(2)
@@ -61,10 +63,14 @@ def fit_power_law(compared: Compared) -> np.ndarray:
     def law_with(exponent: float) -> tuple[float, float]:
         # Each pair is exact at one gain. The best for all is a weighted median of those.
         powers = distance[apart] ** exponent
-        gains = compared.truth[apart] / powers
+        gains = pairs.distance[apart] / powers
         order = gains.argsort()
         weight_so_far = np.cumsum(powers[order])
         return gains[order[np.searchsorted(weight_so_far, weight_so_far[-1] / 2)]], exponent
 
-    laws = map(law_with, _EXPONENTS)
-    return np.array(min(laws, key=lambda law: compared.rel_all(law[0] * distance ** law[1])))
+    def error_of(law: tuple[float, float]) -> float:
+        gain, exponent = law
+        errors = absolute_errors(gain * distance**exponent, pairs)
+        return errors["ae_g"] * errors["ae_h"]
+
+    return np.array(min(map(law_with, _EXPONENTS), key=error_of))

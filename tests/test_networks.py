@@ -18,7 +18,8 @@ from levbench_baselines.siamese import Siamese
 from rapidfuzz.distance import Levenshtein
 
 from levbench import Clusters, Sequences, Training, UserError
-from levbench.scoring import Compared, compare_pairs
+from levbench.data.dataset import Pairs
+from levbench.scoring import compare_pairs
 from tests.literal import Literal, as_literal
 
 
@@ -270,8 +271,8 @@ def test_the_curve_falls_and_survives_saving(tiny):
 def test_the_power_law_undoes_a_square_root():
     truth = np.arange(1, 90)
     distance = np.r_[0, 3 * np.sqrt(truth[1:])]
-    compared = Compared(distance, truth, np.zeros(len(truth), int), None, None)
-    assert fit_power_law(compared) == pytest.approx([1 / 9, 2])
+    pairs = Pairs(None, None, truth, truth < 10)
+    assert fit_power_law(distance, pairs) == pytest.approx([1 / 9, 2])
 
 
 def test_a_rival_is_natively_close_on_near_pairs_with_its_sources_vectors(tiny):
