@@ -9,7 +9,7 @@ from annotated_types import Ge, Le
 
 from levbench import Sequences, UserError
 
-from .learned import Learned
+from .learned import Learned, TrainingPairs
 from .parameters import Count
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _OTHER_NUMBERS = 2  # the length, and at least one bucket of hashed k-mers
 
 
 class LevSketch(Learned):
-    """Hashed k-mers, a learned profile along the read, and its length, refined into edits.
+    """Hashed k-mer counts and a learned profile of the read, compared by a small network.
 
     This is levbench's own method, and docs/levsketch.md explains its three parts.
 
@@ -37,9 +37,11 @@ class LevSketch(Learned):
     """
 
     name = "levsketch"
+    citation = "this project"
     metric = "sqeuclidean"
     refines_metric = True
 
+    training_pairs: TrainingPairs = "graded"  # which validation prefers
     dim: Count = 140
     k: Annotated[int, Ge(3), Le(7)] = 5
     knots: Annotated[int, Ge(0), Le(1000)] = 12
