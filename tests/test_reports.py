@@ -9,12 +9,16 @@ from levbench_suites.paper.claims import Claims
 from levbench_suites.paper.table1 import LOSSES, published, published_networks
 from markdown_it import MarkdownIt
 
+from levbench import UserError
 from levbench.report import text
-from levbench.report.report import Report
+from levbench.report.blocks import Note
 from levbench.report.intervals import interval, winner
 from levbench.report.page import page
+from levbench.report.plotting import distinct_rows, first_and_users
+from levbench.report.report import Report
 from levbench.report.results import Results
-from tests.made import COUNT, made
+from levbench.report.write import check_results_folder, write_reports
+from tests.made import COUNT, fifteen_methods, made, made_leaderboard
 
 HOSTILE = ["<script>x</script>", "a|b", "_a_b_", "R&D", "=1+1", r"$\oops$ 5% *b*"]
 
@@ -39,12 +43,16 @@ def as_the_paper_says(net, dim, loss):
 
 
 def verdicts(results):
-    return [row[1] for row in Claims().report(results)[0].rows if row[1]]
+    [block] = Claims().report(results)
+    return block.text if isinstance(block, Note) else [row[1] for row in block.rows if row[1]]
 
 
 def test_names_stay_text_in_every_format():
     results = made(dict.fromkeys(HOSTILE, 1), name="=<script>|_&", sections=["errors", "frontier"])
-    for document in page(Report([results])), MarkdownIt().enable("table").render(text.markdown(results)):
+    for document in (
+        page(Report([results])),
+        MarkdownIt().enable("table").render(text.markdown(Report([results]))),
+    ):
         cells = [html.unescape(cell) for cell in re.findall(r"<td[^>]*>([^<]*)</td>", document)]
         assert set(HOSTILE) <= set(cells) and "<script" not in document
     rows = list(csv.DictReader(io.StringIO(text.csv(Report([results])))))
@@ -55,7 +63,9 @@ def test_names_stay_text_in_every_format():
 
 
 def test_the_page_needs_no_other_file():
-    document = page(Report([made({"a": 1, "b": 2}, sections=["errors", "by-distance", "frontier"])]))
+    document = page(
+        Report([made({"a": 1, "b": 2}, sections=["errors", "by-distance", "frontier"])])
+    )
     assert re.findall(r'(?:src|href)="(.{5})', document) == ["data:", "data:"]
 
 
@@ -65,7 +75,9 @@ def test_the_whole_table_fits_100_columns_and_marks_what_is_published():
     assert max(map(len, shown.splitlines())) <= 100 and shown.count("AE_h published") == 10
     assert re.search(r"AE_h published +0.62 ± 0.00 +0.54 ± 0.00 +0.84 ± 0.00 +0.47 ± 0.00", shown)
     assert len(published()) == 80
-    assert max(map(len, text.terminal(Report([made({"long" * 30: 1}, seeds=2)).splitlines())])) <= 100
+    assert (
+        max(map(len, text.terminal(Report([made({"long" * 30: 1}, seeds=2)])).splitlines())) <= 100
+    )
 
 
 def test_table1_says_what_stands_behind_each_cell():
@@ -107,8 +119,8 @@ def test_claims_follow_the_records():
     assert verdicts(whole_table(as_the_paper_says, seeds=5)) == [yes, yes, undecided, yes, yes]
     contrary = whole_table(lambda *cell: 1 - abs(as_the_paper_says(*cell)), seeds=5)
     assert verdicts(contrary) == [no, no, undecided, no, no]
-    assert set(verdicts(whole_table(as_the_paper_says, seeds=4))) == {undecided}
-    assert set(verdicts(whole_table(as_the_paper_says, seeds=5, sequences=100_000))) == {undecided}
+    for too_little in {"seeds": 4}, {"seeds": 5, "sequences": 100_000}:
+        assert "--budget full --seeds 5" in verdicts(whole_table(as_the_paper_says, **too_little))
 
 
 @pytest.mark.parametrize(
@@ -124,3 +136,50 @@ def test_levelling_off_needs_a_converged_rank(error, earlier_rank, expected):
     spectra = {label: np.arange(200) < rank for label, rank in ranks.items()}
     results = made(dict(zip(ranks, (0.5, error, 1), strict=True)), seeds=5, spectra=spectra)
     assert verdicts(results)[2] == expected
+
+
+def test_only_a_fast_setting_that_validation_chose_wins():
+    methods = {
+        "slow": {"error": 0.01, "speedup": 1.9},
+        "grid[k=1]": {"error": 0.05, "val": 0.5},
+        "grid[k=2]": {"error": 0.1},
+        "other": {"error": 0.3},
+        "old": {"error": 0.02, "same_pairs": False, "borrowed_from": "theirs"},
+    }
+    shown = text.terminal(Report([made_leaderboard(methods)]))
+    assert re.findall(r"^(\S+) \* ", shown, re.M) == ["grid[k=2]"] and "val. %" in shown
+    assert shown.index("\nother ") < shown.index("\nexact ") < shown.index("\nslow ")
+    assert "scored on other pairs or under" in shown and "† marks" in shown
+
+
+def test_several_data_sets_share_one_table_and_say_the_rest_once():
+    report = Report([fifteen_methods(name) for name in ("a", "b", "a")])
+    latex = text.latex(report)
+    labels = re.findall(r"\\label{(.*)}", latex)
+    assert labels[0] == "tab:all-data-sets" and len(set(labels)) == len(labels) == 10
+    assert r"\multicolumn{3}{c}{b}" in latex and r"\textbf{" in latex
+    assert latex.count("What cgk does") == latex.count("A graded pair is") == 1
+    assert max(map(len, text.terminal(report).splitlines())) <= 100
+
+
+def test_a_crowded_plot_keeps_the_users_row():
+    methods = {f"m{i}": {"error": 0.1} for i in range(20)}
+    results = made_leaderboard(methods | {"mine": {"error": 0.9, "is_users": True}})
+    assert first_and_users(distinct_rows(results))[-1].label == "mine"
+
+
+def test_figure_files_are_repeatable_and_never_replace_the_users(tmp_path):
+    def write(*sections):
+        results = made_leaderboard({"a": {"error": 0.1}}, sections=sections)
+        write_reports(Report([results]), tmp_path)
+        return {path: path.read_bytes() for path in (tmp_path / "figures").iterdir()}
+
+    (tmp_path / "records").mkdir()
+    files = write("frontier")
+    [link] = re.findall(r"!\[.*\]\((.*)\)", (tmp_path / "report.md").read_text("utf-8"))
+    assert len(files) == 2 and tmp_path / link in files and write("frontier") == files
+    (tmp_path / link).write_bytes(files[tmp_path / link].replace(b"<svg", b"<svg id='mine'"))
+    with pytest.raises(UserError, match="not as levbench wrote it"):
+        check_results_folder(tmp_path)
+    kept = (tmp_path / link).rename(tmp_path / "figures/mine.svg")
+    assert list(write("errors")) == [kept]

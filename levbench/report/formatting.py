@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from levbench.report.blocks import Note, Table
+from levbench.report.blocks import Bold, Note, Table
+from levbench.report.marks import name_of_row, time_mark
 from levbench.report.results import Results, Row
 
 TIMED_ALONE = "Each row is timed on one thread with nothing else running."
@@ -38,15 +39,41 @@ def amount(value: float) -> str:
     return f"{rounded:,.0f}" if rounded >= 100 else f"{value:.{1 if value >= 10 else 2}f}"
 
 
+def percent(row: Row, metric: str) -> str:
+    """The mean over seeds of a share, as a percentage with no sign."""
+    return f"{100 * row.mean(metric):.1f}" if row.has(metric) else "-"
+
+
+def mean_of(row: Row, metric: str, digits: int = 2) -> str:
+    """The mean over seeds alone, for a table that has no room for its spread."""
+    return f"{row.mean(metric):.{digits}f}" if row.has(metric) else "-"
+
+
+def timing(row: Row, metric: str) -> str:
+    """A time or a rate, with a mark if it was taken in another run."""
+    return amount(row.mean(metric)) + time_mark(row, metric)
+
+
+def accuracy(row: Row, rivals: list[Row], metric: str, digits: int) -> str:
+    """As `figure_of`, and bold if it is the highest of some figures that are not all alike."""
+    means = {round(each.mean(metric), digits) for each in rivals if each.has(metric)}
+    is_highest = len(means) > 1 and round(row.mean(metric), digits) == max(means)
+    return (Bold if is_highest else str)(figure_of(row, metric, digits))
+
+
 def metrics_table(task: str, results: Results) -> Table:
     """Every metric of one task, for a task that lays out nothing of its own."""
     records = [each.records[task] for each in results.outcomes if task in each.records]
     metrics = list(dict.fromkeys(name for record in records for name in record.metrics))
 
     def shown(row: Row, metric: str) -> str:
-        return f"{row.mean(metric):.4g}" if row.has(metric) else figure_of(row, metric)
+        if not row.has(metric):
+            return figure_of(row, metric)
+        return f"{row.mean(metric):.4g}{time_mark(row, metric)}"
 
-    body = [[results.name(row), *(shown(row, each) for each in metrics)] for row in results.rows]
+    body = [
+        [name_of_row(results, row), *(shown(row, each) for each in metrics)] for row in results.rows
+    ]
     return Table(task, ["method", *metrics], body, "Each figure is the mean over the seeds.")
 
 
@@ -74,3 +101,13 @@ def panels(figure: Any, count: int, columns: int, share: bool = True) -> list[An
     for spare in grid[count:]:
         spare.remove()
     return grid[:count]
+
+
+def printable(text: str) -> str:
+    """The text on one line, with a space in place of each control character."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def paragraphs(*parts: str) -> str:
+    """The parts that are not empty, with a blank line between each two."""
+    return "\n\n".join(part for part in parts if part)

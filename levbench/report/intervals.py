@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from levbench.report.ranking import RANKED_BY
 from levbench.report.results import Results, Row
 
 _RESAMPLES = 400  # enough for a standard deviation, which is all that is taken from them
@@ -35,29 +36,47 @@ class Interval(NamedTuple):
         return f"{self.mean - self.margin:{sign}.3f} to {self.mean + self.margin:{sign}.3f}"
 
 
+def has_graded_pairs(results: Results) -> bool:
+    """False for a folder that was written before there were graded pairs."""
+    return "graded_distance" in results.plan.arrays
+
+
+def has_estimates(row: Row, metric: str) -> bool:
+    """Whether the row has this error, from estimates that line up with the plan's test pairs."""
+    return row.has(metric) and row.cell.same_pairs
+
+
+def true_distances(results: Results, metric: str) -> np.ndarray:
+    """The exact distance of each test pair. For `rel_all`, the graded pairs follow the others."""
+    if metric == RANKED_BY:
+        return np.concatenate([results.distance, results.plan.array("graded_distance")])
+    return results.distance
+
+
 def signed_errors(results: Results, row: Row, metric: str) -> np.ndarray:
-    """Estimate less truth, as (seed, pair), for the estimate that `metric` is computed from."""
-    estimates = row.arrays("calibrated" if metric.endswith("_cal") else "native")
-    return np.array(estimates) - results.distance
+    """Estimate less truth in edits, as (seed, pair), for the estimate that `metric` rests on."""
+    if metric == RANKED_BY:
+        estimates = np.hstack([row.arrays("calibrated"), row.arrays("calibrated_graded")])
+    else:
+        estimates = np.array(row.arrays("calibrated" if metric.endswith("_cal") else "native"))
+    return estimates.astype(float) - true_distances(results, metric)
 
 
 def interval(results: Results, values: np.ndarray, metric: str) -> Interval:
-    """The mean of (seed, pair) values over the pairs that `metric` covers.
+    """The mean of (seed, pair) values, with equal weight for each kind of pair in `metric`.
 
-    An `ae_h` metric covers the homologous pairs. Any other gives equal weight to the homologous
-    and the unrelated ones. The margin joins two independent noises: which clusters were tested,
-    and which seeds were trained.
+    The margin joins two independent noises: which clusters were tested, and which seeds were
+    trained.
     """
-    homologous = results.homologous
-    kinds = [homologous] if metric.startswith("ae_h") else [homologous, ~homologous]
+    kinds = _kinds(results, metric)
     seed_means = np.mean([values[:, kind].mean(axis=1) for kind in kinds], axis=0)
     margin = np.hypot(_cluster_margin(results, values, kinds), _seed_margin(seed_means))
     return Interval(float(seed_means.mean()), float(margin))
 
 
 def error_interval(results: Results, row: Row, metric: str) -> Interval:
-    """The interval of a row's mean absolute error, for a metric that the row has."""
-    return interval(results, np.abs(signed_errors(results, row, metric)), metric)
+    """The interval of a row's error, for a metric of which it `has_estimates`."""
+    return interval(results, _pair_errors(results, row, metric, row.seeds), metric)
 
 
 def shared_seeds(a: Row, b: Row) -> list[int]:
@@ -71,8 +90,8 @@ def difference(results: Results, a: Row, b: Row, metric: str, factor: float = 1)
     The rows must share a seed.
     """
     seeds = shared_seeds(a, b)
-    errors_a = _absolute_errors(results, a, metric, seeds)
-    errors_b = _absolute_errors(results, b, metric, seeds)
+    errors_a = _pair_errors(results, a, metric, seeds)
+    errors_b = _pair_errors(results, b, metric, seeds)
     return interval(results, factor * errors_a - errors_b, metric)
 
 
@@ -81,7 +100,7 @@ def winner(results: Results, rows: list[Row], metric: str) -> str | None:
 
     Rows that share a record count as one. A smoke run trains too little to have a winner.
     """
-    distinct = {row.cell.record: row for row in rows if row.has(metric)}
+    distinct = {row.cell.record: row for row in rows if has_estimates(row, metric)}
     ranked = sorted(distinct.values(), key=lambda row: row.mean(metric))
     if len(ranked) < 2 or results.plan.budget == "smoke":
         return None
@@ -91,14 +110,26 @@ def winner(results: Results, rows: list[Row], metric: str) -> str | None:
     return None
 
 
-def _absolute_errors(results: Results, row: Row, metric: str, seeds: list[int]) -> np.ndarray:
+def _kinds(results: Results, metric: str) -> list[np.ndarray]:
+    """A mask for each kind of pair that the metric covers and the data set has."""
+    homologous = results.homologous
+    kinds = [homologous] if metric.startswith("ae_h") else [homologous, ~homologous]
+    if metric == RANKED_BY:
+        graded = np.arange(len(true_distances(results, metric))) >= len(homologous)
+        kinds = [*(np.pad(kind, (0, graded.sum())) for kind in kinds), graded]
+    return [kind for kind in kinds if kind.any()]
+
+
+def _pair_errors(results: Results, row: Row, metric: str, seeds: list[int]) -> np.ndarray:
+    """What the metric averages, as (seed, pair): edits, or for `rel_all` a share of the truth."""
     positions = [row.seeds.index(seed) for seed in seeds]
-    return np.abs(signed_errors(results, row, metric))[positions]
+    errors = np.abs(signed_errors(results, row, metric))[positions]
+    return errors / true_distances(results, metric) if metric == RANKED_BY else errors
 
 
 def _cluster_margin(results: Results, values: np.ndarray, kinds: list[np.ndarray]) -> float:
     """The margin from a bootstrap of the test clusters. `kinds` masks each kind of pair."""
-    weights = _bootstrap_weights(results)
+    weights = _bootstrap_weights(results)[:, : values.shape[1]]  # the graded pairs come last
     pair_means = values.mean(axis=0).astype(np.float32)
     means_by_kind = []
     for kind in kinds:
@@ -123,6 +154,8 @@ def _bootstrap_weights(results: Results) -> np.ndarray:
     Poisson number of times. A pair from two clusters counts as the product of the two numbers.
     """
     labels = [results.plan.array(side) for side in ("left_cluster", "right_cluster")]
+    if has_graded_pairs(results):  # both sides of a graded pair belong to its source's cluster
+        labels = [np.concatenate([side, results.plan.array("graded_cluster")]) for side in labels]
     clusters, positions = np.unique(labels, return_inverse=True)
     left, right = positions.reshape(2, -1)
     copies = np.random.default_rng(0).poisson(size=(_RESAMPLES, len(clusters))).astype(np.float32)

@@ -1,29 +1,30 @@
-"""Each method's error: the main table, the leaderboard and their figures."""
-
-from functools import partial
-from itertools import cycle
-from typing import Any, NamedTuple
-
-import numpy as np
+"""The sections on each method's error, and the tables of the plainest one."""
 
 from levbench.contracts.section import Section
-from levbench.report.blocks import Block, Figure, Table
-from levbench.report.formatting import amount, figure_of, whole
-from levbench.report.intervals import error_interval, signed_errors, winner
+from levbench.report import standing, terms
+from levbench.report.blocks import Block, Table
+from levbench.report.formatting import figure_of, mean_of, percent, timing, whole
+from levbench.report.intervals import has_graded_pairs
+from levbench.report.marks import name_of_row, short_name
 from levbench.report.parts import rows_laid_out
+from levbench.report.ranking import RANKED_BY, not_chosen
 from levbench.report.results import Results, Row
+from levbench.report.standing import error_with_margin, ranked
+from levbench.tasks.distance_report import error_by_distance
+from levbench.tasks.frontier_report import frontiers
+from levbench.tasks.leaderboard_report import ORACLE, leaderboard
 
-ORACLE = "class-median oracle"
-_RANKED_BY = "ae_h_cal"
-_MOST_LINES = 14  # that a reader can tell apart in one figure
-_MARKERS = "osD^vP"
-_ORACLE_STYLE = {"color": "black", "linestyle": ":"}
-_FEWEST_PAIRS = 30  # at one true distance, for a point on a curve
-_CALIBRATION_CAPTION = (
-    "Calibrated errors follow one monotone map for each method, fitted on validation pairs. Rows "
-    "are ranked by calibrated AE_h, and * marks a winner whose paired 95% interval excludes the "
-    "runner-up. The oracle is unranked: it is told only whether a pair is homologous."
-)
+__all__ = [
+    "ORACLE",
+    "ByDistance",
+    "Errors",
+    "Frontier",
+    "Leaderboard",
+    "error_with_margin",
+    "ranked",
+]
+
+_ERRORS = {"ae_g": "AE_g", "ae_h": "AE_h", "ae_g_cal": "cal. AE_g", "ae_h_cal": "cal. AE_h"}
 
 
 class Errors(Section):
@@ -32,62 +33,20 @@ class Errors(Section):
     name = "errors"
 
     def report(self, results: Results) -> list[Block]:
-        """One table that ends with the oracle, or nothing if no row is left to show."""
+        """A table of errors and one of costs, or nothing if no row is left to show."""
         laid_out = rows_laid_out(results)
-        rows = [row for row in ranked(results) if row.label not in laid_out]
-        if not rows:
-            return []
-        best = winner(results, ranked(results), _RANKED_BY)
-        body = [
-            [
-                _starred_name(results, row, best),
-                *(figure_of(row, metric) for metric in ("ae_g", "ae_h", "ae_g_cal", "ae_h_cal")),
-                *_costs(results, row),
-            ]
-            for row in rows
-        ]
-        header = ["method", "AE_g", "AE_h", "cal. AE_g", "cal. AE_h", *_cost_headings(results)]
-        oracle = results.plan.data.oracle
-        body.append(
-            _padded([ORACLE, "-", "-", f"{oracle['ae_g']:.2f}", f"{oracle['ae_h']:.2f}"], header)
-        )
-        caption = (
-            "AE_g is the mean absolute error over all test pairs, and AE_h over the homologous "
-            "ones. Native errors are on a method's own estimate, where it has one. "
-            f"{_CALIBRATION_CAPTION}"
-        )
-        return [Table("Errors", header, body, caption)]
+        rows = [row for row in standing.by_error(results) if row.label not in laid_out]
+        return [_errors_table(results, rows), _costs_table(results, rows)] if rows else []
 
 
 class Leaderboard(Section):
-    """Calibrated errors with their intervals, from best to worst."""
+    """The methods by rank, with exact distance and the unranked methods below them."""
 
     name = "leaderboard"
 
     def report(self, results: Results) -> list[Block]:
-        """One table, with a row for each method and a last one for the oracle."""
-        rows = ranked(results)
-        best = winner(results, rows, _RANKED_BY)
-        body = [
-            [
-                _starred_name(results, row, best),
-                error_with_margin(results, row, "ae_h_cal"),
-                error_with_margin(results, row, "ae_g_cal"),
-                amount(100 * row.mean("relative_cal")),
-                amount(row.mean("rmse_percent_cal")),
-                *_costs(results, row),
-            ]
-            for row in rows
-        ]
-        header = ["method", "cal. AE_h", "cal. AE_g", "rel. %", "%RMSE", *_cost_headings(results)]
-        oracle = results.plan.data.oracle
-        body.append(_padded([ORACLE, f"{oracle['ae_h']:.3f}", f"{oracle['ae_g']:.3f}"], header))
-        caption = (
-            "Here ± is a 95% interval. AE_h is the mean absolute error over homologous pairs, and "
-            "AE_g over all. Rel. is the mean error as a share of the true distance, and %RMSE the "
-            f"root-mean-square error as a share of the read length. {_CALIBRATION_CAPTION}"
-        )
-        return [Table("Leaderboard", header, body, caption)]
+        """The ranking, the error in each band of distance, and further measures."""
+        return leaderboard(results)
 
 
 class ByDistance(Section):
@@ -97,131 +56,64 @@ class ByDistance(Section):
 
     def report(self, results: Results) -> list[Block]:
         """One figure of the best methods, or nothing if no distance has enough pairs."""
-        rows = _distinct(results)[:_MOST_LINES]
-        distances, counts = np.unique(results.distance[results.homologous], return_counts=True)
-        distances = distances[counts >= _FEWEST_PAIRS]
-        if not rows or not len(distances):
-            return []
-        caption = (
-            f"Calibrated error and bias on homologous test pairs, for the best {len(rows)} "
-            f"methods, at each distance that has {_FEWEST_PAIRS} pairs or more. Nearer to zero is "
-            "better."
-        )
-        draw = partial(_draw_by_distance, results, rows, distances)
-        return [Figure("Error by true distance", draw, caption, height=5)]
+        return error_by_distance(results)
 
 
 class Frontier(Section):
-    """Error against the speed of embedding."""
+    """Error against speed, and against the size of a vector."""
 
     name = "frontier"
 
     def report(self, results: Results) -> list[Block]:
-        """One figure, or nothing if no method's embedding was timed."""
-        rows = [row for row in _distinct(results) if row.has("embed_per_s")]
-        if not rows:
-            return []
-        caption = "Lower and further right is better. No method beats one on the frontier at both."
-        draw = partial(_draw_frontier, results, rows)
-        return [Figure("Accuracy against throughput", draw, caption)]
+        """A figure for each of the two costs that was measured."""
+        return frontiers(results)
 
 
-def ranked(results: Results) -> list[Row]:
-    """The methods from best to worst calibrated AE_h, and then those that lack a figure.
+def _errors_table(results: Results, rows: list[Row]) -> Table:
+    caption = "Where there are several seeds, ± gives the standard deviation over them."
+    graded: dict[str, str] = {}  # the heading of each metric that is shown as a percentage
+    defined = []
+    if has_graded_pairs(results):
+        graded[RANKED_BY] = "rel_all %"
+        defined += [*terms.of_rel_all(results), terms.AE_GRADED]
+        caption += " Rows are in order of rel_all."
+    else:
+        caption += " Rows are in order of calibrated AE_h."
+    if not_chosen(results.rows):
+        graded[f"val_{RANKED_BY}"] = "val. %"
+        defined.append(terms.VALIDATION)
+        caption += " Of a method's settings, only the one that validation chose can win."
+    defined += [*terms.of_absolute_errors(results), terms.NATIVE, terms.CALIBRATED]
 
-    A method that ended well under tasks that give no errors is left out.
-    """
-    methods = [
-        row
-        for row in results.rows
-        if row.is_method and (row.has(_RANKED_BY) or row.failed or row.skipped or not row.outcomes)
+    best = standing.validated_winner(results)
+    body = [
+        [
+            standing.starred(short_name(results, row), row, best),
+            *(percent(row, metric) for metric in graded),
+            *([mean_of(row, "ae_graded")] if graded else []),
+            *(figure_of(row, metric) for metric in _ERRORS),
+        ]
+        for row in rows
     ]
-    return sorted(methods, key=lambda row: np.nan_to_num(row.mean(_RANKED_BY), nan=np.inf))
+    header = ["method", *graded.values(), *(["AE_graded"] if graded else []), *_ERRORS.values()]
+    oracle = [f"{results.plan.data.oracle[metric]:.2f}" for metric in ("ae_g", "ae_h")]
+    body.append([ORACLE, *["-"] * (len(header) - 1 - len(oracle)), *oracle])
+    return Table("Errors", header, body, caption, terms=[*defined, terms.STAR, terms.ORACLE])
 
 
-def error_with_margin(results: Results, row: Row, metric: str) -> str:
-    """A mean absolute error ± the margin of its 95% interval, or why the row has none."""
-    if not row.has(metric):
-        return figure_of(row, metric)
-    return f"{row.mean(metric):.3f} ± {error_interval(results, row, metric).margin:.3f}"
-
-
-def _distinct(results: Results) -> list[Row]:
-    """The ranked rows that have figures, with a preset standing for the cell that it shares."""
-    rows: dict[str, Row] = {}
-    for row in ranked(results):
-        if row.has(_RANKED_BY):
-            rows.setdefault(row.cell.record, row)
-    return list(rows.values())
-
-
-def _starred_name(results: Results, row: Row, best: str | None) -> str:
-    return results.name(row) + (" *" if row.cell.record == best else "")
-
-
-def _cost_headings(results: Results) -> list[str]:
-    return ["bytes", *results.times.values()]
-
-
-def _costs(results: Results, row: Row) -> list[str]:
-    return [whole(row, "bytes_per_read"), *(amount(row.mean(time)) for time in results.times)]
-
-
-def _padded(cells: list[str], header: list[str]) -> list[str]:
-    return cells + ["-"] * (len(header) - len(cells))
-
-
-def _draw_by_distance(
-    results: Results, rows: list[Row], distances: np.ndarray, figure: Any
-) -> None:
-    error_axes, bias_axes = figure.subplots(1, 2)
-    curves = [(row.label, signed_errors(results, row, _RANKED_BY), {"marker": "."}) for row in rows]
-    oracle_errors = results.plan.array("oracle") - results.distance
-    curves.append((ORACLE, oracle_errors[np.newaxis], _ORACLE_STYLE))  # as if from one seed
-    for label, errors, style in curves:
-        groups = [errors[:, results.homologous & (results.distance == d)] for d in distances]
-        error_axes.plot(distances, [np.abs(each).mean() for each in groups], label=label, **style)
-        bias_axes.plot(distances, [each.mean() for each in groups], **style)
-    error_axes.set(xlabel="true distance", ylabel="mean absolute error (edits)")
-    bias_axes.set(xlabel="true distance", ylabel="mean estimate less truth (edits)")
-    figure.legend(loc="outside lower center", ncols=3)
-
-
-class _Point(NamedTuple):
-    speed: float
-    error: float
-
-
-def _draw_frontier(results: Results, rows: list[Row], figure: Any) -> None:
-    axes = figure.subplots()
-    points = [_Point(row.mean("embed_per_s"), row.mean(_RANKED_BY)) for row in rows]
-    is_crowded = len(rows) > _MOST_LINES
-    groups: dict[str, list[_Point]] = {}
-    for row, point in zip(rows, points, strict=True):
-        label = _family(row) if is_crowded and "[" in row.label else row.label
-        groups.setdefault(label, []).append(point)
-    for (label, members), marker in zip(groups.items(), cycle(_MARKERS)):
-        speeds, errors = zip(*members, strict=True)
-        axes.plot(speeds, errors, marker, label=label, markersize=7)
-
-    speeds, errors = zip(*_pareto_frontier(points), strict=True)
-    axes.plot(speeds, errors, color="grey", zorder=0, drawstyle="steps-pre", label="frontier")
-    axes.axhline(results.plan.data.oracle["ae_h"], label=ORACLE, **_ORACLE_STYLE)
-    axes.set(xscale="log", xlabel="reads embedded a second", ylabel="calibrated AE_h (edits)")
-    axes.set_ylim(bottom=0)
-    figure.legend(loc="outside right upper")
-
-
-def _pareto_frontier(points: list[_Point]) -> list[_Point]:
-    """Of points in order of rising error, each that is faster than all before it."""
-    frontier: list[_Point] = []
-    for point in points:
-        if not frontier or point.speed > frontier[-1].speed:
-            frontier.append(point)
-    return frontier
-
-
-def _family(row: Row) -> str:
-    """One legend entry for the rows of a grid that share their first parameter."""
-    first_parameter = list(row.cell.params.values())[:1]
-    return ", ".join(map(str, [row.cell.name, *first_parameter]))
+def _costs_table(results: Results, rows: list[Row]) -> Table:
+    header = ["method", "bytes", *results.times.values()]
+    defined = [terms.BYTES, *terms.of_times(results)]
+    body = [
+        [name_of_row(results, row), whole(row, "bytes_per_read")]
+        + [timing(row, metric) for metric in results.times]
+        for row in rows
+    ]
+    if any(row.has("pairs_per_s") for row in rows):
+        header += ["pairs/s", "speed-up"]
+        defined.append(terms.SPEED)
+        for line, row in zip(body, rows, strict=True):
+            line += [timing(row, "pairs_per_s"), standing.speedup_of(row)]
+    is_tuned = any(row.chosen for row in rows)
+    caption = "The settings beside a name were chosen on validation pairs." if is_tuned else ""
+    return Table("Costs", header, body, caption, terms=defined)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from levbench.report.blocks import Block, Table
-from levbench.report.formatting import TIMED_ALONE, amount, whole
+from levbench.report.formatting import TIMED_ALONE, timing, whole
+from levbench.report.marks import OTHER_RUN, name_of_row
 from levbench.report.results import Results, Row
 
 
@@ -16,17 +17,18 @@ def report(results: Results) -> list[Block]:
         if row.failed or row.skipped:
             return "failed" if row.failed else "skipped"
         spread = f" ({row.mean(f'{metric}_spread'):.0%})" if row.has(metric) else ""
-        return amount(row.mean(metric)) + spread
+        return timing(row, metric) + spread
 
     def overtakes(row: Row) -> str:
         if not (row.has("embed_per_s") and row.has("pairs_per_s") and tools):
             return "-"
         pool = break_even(row.mean("embed_per_s"), row.mean("pairs_per_s"), fastest_tool)
-        return "never" if np.isinf(pool) else f"{pool:,.0f}"
+        is_mixed = any(each.is_from_other_run("pairs_per_s") for each in (row, *tools))
+        return ("never" if np.isinf(pool) else f"{pool:,.0f}") + (OTHER_RUN if is_mixed else "")
 
     body = [
         [
-            results.name(row),
+            name_of_row(results, row),
             *(speed(row, metric) for metric in ("embed_per_s", "paired_per_s", "pairs_per_s")),
             whole(row, "bytes_per_read"),
             overtakes(row),

@@ -1,12 +1,13 @@
 """The paper's claims, each put as differences that it expects to be below zero."""
 
+import shlex
 from math import inf
 from typing import NamedTuple
 
 from levbench import Section
-from levbench.report.blocks import Block, Table
+from levbench.report.blocks import Block, Note, Table
 from levbench.report.intervals import Interval, difference, interval, shared_seeds, signed_errors
-from levbench.report.results import Results
+from levbench.report.results import Results, Row
 
 from .sweep import sweeps
 from .table1 import (
@@ -65,18 +66,25 @@ class Claims(Section):
     name = "claims"
 
     def report(self, results: Results) -> list[Block]:
-        """One table of verdicts and evidence, or nothing if no cell of Table 1 has an error."""
-        grid = {key: row for key, row in grid_of(results).items() if row.has("ae_h")}
+        """One table of verdicts and evidence, or nothing if no cell of Table 1 has an error.
+
+        A run that is too small to decide any claim gets a line that says what would.
+        """
+        grid = {key: row for key, row in grid_of(results).items() if _is_evidence(results, row)}
         if not grid:
             return []
-        body = [line for claim in _claims(results, grid) for line in _table_lines(claim)]
+        claims = _claims(results, grid)
+        if not any(map(_can_be_decided, claims)):
+            return [_how_to_decide(results)]
+        body = [line for claim in claims for line in _table_lines(claim)]
         caption = (
             f"On {results.plan.data.name}, with {recipe_of(grid)} and the {results.plan.budget} "
             "budget. Each claim is a set of differences in native error (AE_h unless stated) that "
             "the paper expects to be below zero. The one least favourable to it is shown, with its "
             "paired 95% interval. A claim is reproduced if all are below zero, and not reproduced "
             f"if any is above. A verdict needs {MIN_SEEDS} seeds and {MIN_SEQUENCES:,} training "
-            "sequences, and levelling off also a converged rank. The ESD here is the published one."
+            "sequences, and levelling off also a converged rank. The ESD is the early-stopping "
+            "dimension, past which more dimensions go unused. Here it is the published one."
         )
         header = ["claim and evidence", "verdict", "95% interval"]
         return [Table("The paper's claims", header, body, caption, labels=2)]
@@ -98,6 +106,24 @@ def verdict(claim: Claim) -> str:
     if len(counted) == len(claim.comparisons) and all(each.below_zero for each in counted):
         return "reproduced"
     return "undecided"
+
+
+def _is_evidence(results: Results, row: Row) -> bool:
+    """A row from another folder counts only if it had the same pairs and the same training."""
+    same_budget = row.cell.borrowed_sequences in (0, results.plan.sequences)
+    return row.has("ae_h") and row.cell.same_pairs and same_budget
+
+
+def _can_be_decided(claim: Claim) -> bool:
+    return claim.is_trained and any(each.seeds >= MIN_SEEDS for each in claim.comparisons)
+
+
+def _how_to_decide(results: Results) -> Note:
+    command = shlex.join(["levbench", "run", "--suite", "table1", *results.plan.inputs.options()])
+    return Note(
+        f"This run is too small to test the paper's claims. They need {MIN_SEQUENCES:,} training "
+        f"sequences and {MIN_SEEDS} seeds: {command} --budget full --seeds {MIN_SEEDS}"
+    )
 
 
 def _claims(results: Results, grid: Grid) -> list[Claim]:

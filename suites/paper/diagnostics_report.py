@@ -33,7 +33,7 @@ def report(results: Results) -> list[Block]:
 
     The theory is about a method's native estimate, so a method with none is left out of that part.
     """
-    rows = [row for row in results.rows if row.has("skewness")]
+    rows = [row for row in results.rows if row.has("skewness") and row.cell.same_pairs]
     if not rows:
         return []
     native = [row for row in rows if row.has("ae_h")]

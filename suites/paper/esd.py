@@ -8,6 +8,7 @@ from levbench_baselines.esd_rule import CONTROL_SHARE, SAMPLES_PER_RANK, effecti
 
 from levbench import Section
 from levbench.records import Plan
+from levbench.report import terms
 from levbench.report.blocks import Block, Figure, Note, Table
 from levbench.report.formatting import figure_of
 from levbench.report.results import Results
@@ -68,7 +69,8 @@ def sweep_table(results: Results, sweep: Sweep) -> Table:
         "The rank counts eigenvalues before the drop, or above a tenth of the plateau. The "
         "effective rank is the number of equal eigenvalues with the same entropy."
     )
-    return Table(f"{sweep.label} by dimension", header, body, caption)
+    defined = [*terms.of_absolute_errors(results), terms.NATIVE, terms.CALIBRATED]
+    return Table(f"{sweep.label} by dimension", header, body, caption, terms=defined)
 
 
 def _answer(plan: Plan, sweep: Sweep) -> Note:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from levbench import Section
-from levbench.report.blocks import Block, Table
-from levbench.report.formatting import amount, figure_of
+from levbench.report import terms
+from levbench.report.blocks import Block, Bold, Table
+from levbench.report.formatting import figure_of, timing
 from levbench.report.intervals import winner
+from levbench.report.marks import source_mark
 from levbench.report.results import Results, Row
 
 NETWORKS = {
@@ -26,6 +28,12 @@ BASE_DIM = 80  # Table 1 has each network at this dimension, and at its early-st
 
 _IMPLEMENTATION = "siamese"  # the method whose parameters select a cell of the table
 _STAR_CAPTION = "* marks a loss whose paired 95% interval excludes the runner-up in its row."
+_LAYOUT = (
+    "Each row is a network, with the dimension of its vectors in brackets: a CNN is convolutional, "
+    "with 5 or 10 layers and -w if wide, and the GRU is recurrent. Each column is a training loss: "
+    "mean squared error (MSE), mean absolute error (MAE), chi-squared regression (REχ²) or Poisson "
+    "negative log-likelihood (PNLL)."
+)
 
 
 class GridKey(NamedTuple):
@@ -113,10 +121,25 @@ class Table1(Section):
         cost_caption = "Fits run side by side."
         if "embed_per_s" in results.times:
             cost_caption += " Embedding is timed with nothing else running."
+        error_terms = [*terms.of_absolute_errors(results), terms.NATIVE, terms.ORACLE, _LAYOUT]
         return [
-            Table(native_title, header, native, native_caption, labels=2),
-            Table("Calibrated error", header, calibrated, _STAR_CAPTION, labels=2),
-            Table("Cost on one thread", header, cost, cost_caption, labels=2),
+            Table(native_title, header, native, native_caption, labels=2, terms=error_terms),
+            Table(
+                "Calibrated error",
+                header,
+                calibrated,
+                _STAR_CAPTION,
+                labels=2,
+                terms=[terms.CALIBRATED],
+            ),
+            Table(
+                "Cost on one thread",
+                header,
+                cost,
+                cost_caption,
+                labels=2,
+                terms=terms.of_times(results),
+            ),
         ]
 
     def lays_out(self, results: Results) -> set[str]:
@@ -181,7 +204,7 @@ def _calibrated_lines(results: Results, rows: _ByLoss) -> _Lines:
 
 def _cost_lines(results: Results, rows: _ByLoss) -> _Lines:
     return [
-        [name, *(amount(row.mean(metric)) if row else "" for row in rows.values())]
+        [name, *(timing(row, metric) if row else "" for row in rows.values())]
         for metric, name in results.times.items()
     ]
 
@@ -195,7 +218,9 @@ def _oracle_lines(results: Results) -> _Lines:
 
 def _starred_errors(results: Results, rows: _ByLoss, metric: str) -> list[str]:
     best = winner(results, [row for row in rows.values() if row], metric)
-    return [
-        ("* " if row.cell.record == best else "") + figure_of(row, metric) if row else ""
-        for row in rows.values()
-    ]
+
+    def shown(row: Row) -> str:
+        text = figure_of(row, metric) + source_mark(row)
+        return Bold(f"* {text}") if row.cell.record == best else text
+
+    return [shown(row) if row else "" for row in rows.values()]
