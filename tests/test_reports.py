@@ -92,7 +92,7 @@ def test_table1_says_what_stands_behind_each_cell():
 
 def test_a_wide_or_tall_latex_table_is_set_smaller():
     assert "footnotesize" in text.latex(Report([made({"short": 1})]))
-    assert "footnotesize" not in text.latex(Report([made({"long" * 10: 1})]))
+    assert "footnotesize" not in text.latex(Report([made({"long" * 20: 1})]))
     assert "scriptsize" in text.latex(Report([made({f"m{i}": 1 for i in range(50)})]))
 
 

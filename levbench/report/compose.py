@@ -108,7 +108,7 @@ def _data(results: Results) -> Note:
         f"{data.test_pairs:,} test pairs"
     )
     if data.graded_pairs:
-        text += f", and {data.graded_pairs:,} graded pairs more for each"
+        text += f", and {data.graded_pairs:,} graded pairs for each of the two"
     text += f". Set aside: {aside or 'nothing'}."
     if not has_graded_pairs(results):
         text += (

@@ -65,7 +65,9 @@ def _figure(results: Results, rows: list[Row], title: str, cost: _Cost, caption:
     if any(label.endswith(OTHER_RUN) for label in series):
         sentences.append(OTHER_RUN_CAPTION)
         if cost is _PAIRS:
-            sentences.append("It is placed by its speed-up over exact distance in that run.")
+            sentences.append(
+                "Such a point is placed by its speed-up over exact distance in that run."
+            )
     if has_graded_pairs(results):
         defined = terms.of_rel_all(results) + ([terms.RANK] if results.ranks else [])
     else:

@@ -73,10 +73,10 @@ class Claims(Section):
         grid = {key: row for key, row in grid_of(results).items() if _is_evidence(results, row)}
         if not grid:
             return []
-        claims = _claims(results, grid)
-        if not any(map(_can_be_decided, claims)):
+        seeds = max(len(row.seeds) for row in grid.values())
+        if results.plan.sequences < MIN_SEQUENCES or seeds < MIN_SEEDS:
             return [_how_to_decide(results)]
-        body = [line for claim in claims for line in _table_lines(claim)]
+        body = [line for claim in _claims(results, grid) for line in _table_lines(claim)]
         caption = (
             f"On {results.plan.data.name}, with {recipe_of(grid)} and the {results.plan.budget} "
             "budget. Each claim is a set of differences in native error (AE_h unless stated) that "
@@ -112,10 +112,6 @@ def _is_evidence(results: Results, row: Row) -> bool:
     """A row from another folder counts only if it had the same pairs and the same training."""
     same_budget = row.cell.borrowed_sequences in (0, results.plan.sequences)
     return row.has("ae_h") and row.cell.same_pairs and same_budget
-
-
-def _can_be_decided(claim: Claim) -> bool:
-    return claim.is_trained and any(each.seeds >= MIN_SEEDS for each in claim.comparisons)
 
 
 def _how_to_decide(results: Results) -> Note:
