@@ -8,6 +8,7 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from levbench import Sequences, UserError
+from levbench.all_pairs import all_pairs
 
 from .learned import Learned, TrainingPairs
 from .parameters import Count
@@ -92,6 +93,10 @@ class LevSketch(Learned):
         with torch.inference_mode():
             sides = (torch.tensor(np.ascontiguousarray(x), device=self.device) for x in (u, v))
             return self.network.edits(*sides).cpu().numpy()
+
+    def distance_all(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The refiner goes pair by pair, but the plain metric has a kernel."""
+        return super().distance_all(u, v) if self.refine else all_pairs(self.metric, u, v)
 
     def estimate(self, distance: np.ndarray) -> np.ndarray | None:
         """A refined distance is already in edits. A plain one only ranks pairs."""

@@ -42,7 +42,10 @@ def test_the_harness_imports_no_plugin_package():
 
 def test_the_harness_names_no_method_tool_or_paper():
     registry = Registry()
-    plugins = {*registry.names("method"), *registry.names("tool")} - {"exact"}  # a plain word too
+    plugins = {*registry.names("method"), *registry.names("tool")} - {
+        "exact",
+        "kmers",
+    }  # plain words
     study = r"the paper|paper's|Wei|Table 1|table1|ESD|PNLL|CNN|GRU|diagnostics|claims"
     forbidden = re.compile(rf"\b({'|'.join(map(re.escape, plugins))}|{study})\b", re.IGNORECASE)
     assert {"siamese", "cd-hit"} <= plugins
