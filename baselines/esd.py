@@ -38,7 +38,7 @@ def search(fit: Callable[..., Method], training: Training, share: float) -> tupl
     largest = DIMENSIONS[-1]
     widest = trial_at(largest)
     control = _run_trial(fit, training, share * CONTROL_SHARE, largest)
-    unrelated_pairs = len(training.validation_pairs) // 2
+    unrelated_pairs = int(np.sum(~training.validation_pairs.homologous))
     samples = min(len(training.validation), unrelated_pairs)
     verdict = find_esd(widest.eigenvalues, control.eigenvalues, samples)
 

@@ -43,7 +43,7 @@ class Compared(NamedTuple):
     v: np.ndarray
 
     def cuts(self) -> np.ndarray:
-        """The calibration that these pairs give.
+        """The calibration that these pairs give: the one with the least relative error.
 
         Unrelated reads all lie at about one distance. At full weight they would claim every pair
         that a method can hardly tell from them, and reads 30 edits apart would be put at 80. So
@@ -56,14 +56,14 @@ class Compared(NamedTuple):
             (kind == GRADED) & (_MIDDLE[0] * typical <= truth) & (truth <= _MIDDLE[1] * typical)
         )
         if high - low > _NARROW * typical or not middle.any():
-            return calibration.calibrate(distance, truth)
+            return calibration.calibrate(distance, truth, 1 / truth)
 
         def middle_error(cuts: np.ndarray) -> float:
             return np.abs(calibration.apply(cuts, distance[middle]) - truth[middle]).mean()
 
         least = middle_error(calibration.calibrate(distance[kind == GRADED], truth[kind == GRADED]))
         for halvings in range(_MOST_HALVINGS + 1):
-            weight = np.where(kind == UNRELATED, 0.5**halvings, 1)
+            weight = np.where(kind == UNRELATED, 0.5**halvings, 1) / truth
             cuts = calibration.calibrate(distance, truth, weight)
             if middle_error(cuts) <= _NEARLY_AS_WELL * least:
                 break

@@ -39,6 +39,8 @@ _MOST_EMPTY_PASSES = 100  # over all clusters without finding a pair, before giv
 _ANCHORS_PER_POOL = 16  # in a batch of neighbours. They give 120 random pairs.
 _LARGEST_POOL = 2048  # sequences among which a neighbour is sought, which bounds that search's cost
 _LIKELY_NEAREST = 31  # edits. RapidFuzz tries this narrow band first, which changes only its speed.
+# How fast a graded pair's weight falls with its distance. At 0, far pairs drown the near ones.
+_GRADED_FALL = 0.75
 _NO_PAIRS = "no training cluster holds two different sequences: use more or noisier reads"
 
 
@@ -210,7 +212,7 @@ def with_graded(
         device = batch.left.device
         left = torch.arange(len(copies), device=device)
         distance = exact_distances(sources, copies).astype(np.float32)
-        weight = 1 / distance  # as in `rel_all`. With even weights, far pairs drown the near ones.
+        weight = distance**-_GRADED_FALL
         weight *= graded_weight / weight.sum()
         yield Batch(
             reads=Sequences.concatenate([batch.reads, copies]),
