@@ -20,6 +20,7 @@ from levbench.protocol import (
 _MIDDLE = 0.2, 0.6  # of the distance between unrelated reads: 16 to 49 edits at 152 nt
 _NARROW = 0.2  # the quartiles of unrelated pairs lie within this share of their median
 _NEARLY_AS_WELL = 1.15
+_NEXT_TO_NOTHING = 1.01  # times `rel_all`
 _MOST_HALVINGS = 7
 
 
@@ -43,31 +44,38 @@ class Compared(NamedTuple):
     v: np.ndarray
 
     def cuts(self) -> np.ndarray:
-        """The calibration that these pairs give: the one with the least relative error.
+        """The calibration that these pairs give.
 
         Unrelated reads all lie at about one distance. At full weight they would claim every pair
         that a method can hardly tell from them, and reads 30 edits apart would be put at 80. So
         their weight is halved until the map serves the middle distances nearly as well as one
-        fitted on graded pairs alone.
+        fitted on graded pairs alone, and then for as long as that costs next to nothing.
         """
         distance, truth, kind = self.distance, self.truth, self.kind
         low, typical, high = np.quantile(truth[kind == UNRELATED], [0.25, 0.5, 0.75])
-        middle = (
-            (kind == GRADED) & (_MIDDLE[0] * typical <= truth) & (truth <= _MIDDLE[1] * typical)
-        )
+        start, end = np.multiply(_MIDDLE, typical)
+        middle = (kind == GRADED) & (start <= truth) & (truth <= end)
         if high - low > _NARROW * typical or not middle.any():
-            return calibration.calibrate(distance, truth, 1 / truth)
+            return calibration.calibrate(distance, truth)
 
         def middle_error(cuts: np.ndarray) -> float:
             return np.abs(calibration.apply(cuts, distance[middle]) - truth[middle]).mean()
 
+        def overall_error(cuts: np.ndarray) -> float:
+            return self.rel_all(calibration.apply(cuts, distance))
+
         least = middle_error(calibration.calibrate(distance[kind == GRADED], truth[kind == GRADED]))
-        for halvings in range(_MOST_HALVINGS + 1):
-            weight = np.where(kind == UNRELATED, 0.5**halvings, 1) / truth
-            cuts = calibration.calibrate(distance, truth, weight)
-            if middle_error(cuts) <= _NEARLY_AS_WELL * least:
+        weights = (np.where(kind == UNRELATED, 0.5**n, 1) for n in range(_MOST_HALVINGS + 1))
+        maps = (calibration.calibrate(distance, truth, weight) for weight in weights)
+        for chosen in maps:
+            if middle_error(chosen) <= _NEARLY_AS_WELL * least:
                 break
-        return cuts
+        affordable = _NEXT_TO_NOTHING * overall_error(chosen)
+        for lighter in maps:
+            if overall_error(lighter) > affordable:
+                break
+            chosen = min(chosen, lighter, key=middle_error)
+        return chosen
 
     def calibrated(self) -> np.ndarray:
         """Each pair's estimate under that calibration."""
