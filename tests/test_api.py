@@ -91,7 +91,7 @@ def test_the_manuals_example_runs_as_in_a_notebook(bench):
     page = (Path(__file__).parents[1] / "docs/running.md").read_text()
     cell = {"__name__": "__main__"}
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], cell)
-    assert cell["table"].method.tolist() == ["runs", "runs[length=3]", "cgk"]
+    assert cell["table"].method.tolist() == ["runs", "runs[length=3]", "cgk", "exact"]
     assert set(cell["table"].status) == {"ok"}
 
 

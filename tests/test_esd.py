@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from levbench import Method, load_dataset
 from levbench.report import text
+from levbench.report.report import Report
 from levbench.scoring import spectrum
 from tests.made import made
 
@@ -63,7 +64,9 @@ def test_a_report_without_an_esd_gives_the_effective_rank_and_a_command():
         "siamese[dim=200,share=0.25]": np.arange(200) < 70,
     }
     shown = " ".join(
-        text.terminal(made(dict.fromkeys(spectra, 1), spectra=spectra, sections=["esd"])).split()
+        text.terminal(
+            Report([made(dict.fromkeys(spectra, 1), spectra=spectra, sections=["esd"])])
+        ).split()
     )
     assert "not converged" in shown and "effective rank 90" in shown
     assert "levbench run --suite esd --data data --budget paper" in shown
@@ -115,7 +118,7 @@ def test_dim_esd_reuses_the_sweeps_fits_and_says_what_it_chose(bench):
 
 def test_diagnostics_runs_and_draws_each_figure(bench):
     assert bench.run("siamese[dim=8]", suite="diagnostics").status.tolist() == ["ok"]
-    assert (bench.out / "report.html").read_text().count("<img") == 3
+    assert (bench.out / "report.html").read_text().count("<img") == 4  # with the training curve
     assert "2dM/n" in (bench.out / "report.md").read_text()
 
 

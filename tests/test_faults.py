@@ -47,7 +47,7 @@ def test_each_fault_fails_its_own_cell_and_is_retried(bench, cli):
     for reason in "RuntimeError: boom in plugin.py", "NaN", "after 6 s", "signal 9", "status 0":
         assert reason in shown and reason in (bench.out / "report.html").read_text()
     row = next(line for line in shown.splitlines() if line.startswith("faulty[fault=nan] "))
-    assert row.split()[1:5] == ["failed"] * 4  # though its first seed succeeded
+    assert "failed" in row and not any(map(str.isdigit, row))  # though its first seed succeeded
     assert cli("report", bench.out)[:2] == (1, shown)
 
     bench.fits()

@@ -32,6 +32,15 @@ class Stores(Method):
     def distance(self, u, v):
         sides = ([row.tobytes().rstrip(b"\\5") for row in side] for side in (u, v))
         return cpdist(*sides, scorer=Levenshtein.distance)
+
+class Remembers(Stores):
+    name = "remembers"
+
+    def distance_all(self, u, v):
+        known, key = vars(self).setdefault("known", {}), (u.tobytes(), v.tobytes())
+        if key not in known:
+            known[key] = super().distance_all(u, v)
+        return known[key]
 """
 
 
@@ -88,7 +97,8 @@ def test_a_grids_winner_is_chosen_on_validation_and_only_fast_methods_are_ranked
 
 def test_a_plugin_that_stores_the_read_gets_no_rank(bench):
     bench.extend(CHEAT)
-    table = bench.run("stores", "minhash-bytes", suite="leaderboard").set_index("method")
+    table = bench.run("stores", "remembers", "minhash-bytes", suite="leaderboard")
+    table = table.set_index("method")
     assert table.rel_all["stores"] < 0.01 and table.rel_all["exact"] == 0
     assert table["rank"].dropna().to_dict() == {"minhash-bytes": 1}
     assert table.pairs_per_s.notna().all() and table.bytes_per_read["exact"] == 38
@@ -134,6 +144,13 @@ def test_with_sets_a_plugin_beside_stored_rows_and_refits_none(bench, cli):
     for options, cause in ({"data": OTHER}, "other reads"), ({"out": "gone"}, "never changes"):
         with pytest.raises(UserError, match=cause):
             bench.run("counts", with_="gone", **options)
+
+
+def test_a_row_on_other_pairs_does_not_stand_in_for_the_suites_own(bench):
+    suite = bench.write("s.toml", 'methods = ["cgk"]\nsections = ["leaderboard"]')
+    bench.run(suite=suite, out="tried", budget="smoke")
+    table = bench.run(suite=suite, with_="tried", budget="quick")
+    assert table.method.tolist() == ["cgk", "cgk@tried"]
 
 
 def test_times_of_an_earlier_run_into_the_same_folder_are_marked(bench):

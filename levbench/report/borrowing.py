@@ -11,6 +11,15 @@ def on_same_data(digest: str, others: list[Results]) -> list[Results]:
     return [each for each in others if each.plan.data.digest == digest]
 
 
+def on_same_pairs(one: Plan, other: Plan) -> bool:
+    """Whether two plans on one data set score the same pairs under the same protocol."""
+
+    def pairs(plan: Plan) -> tuple[int, int, int]:
+        return plan.data.test_pairs, plan.data.graded_pairs, plan.protocol
+
+    return pairs(one) == pairs(other)
+
+
 def with_rows_of(plan: Plan, other: Results, source: str) -> tuple[Plan, dict[str, Record]]:
     """The plan with a cell for each that ended well in `other`, and the records of those cells.
 
@@ -41,15 +50,12 @@ def with_rows_of(plan: Plan, other: Results, source: str) -> tuple[Plan, dict[st
 def _borrowed(
     cell: Cell, label: str, keys: dict[str, str], source: str, theirs: Plan, ours: Plan
 ) -> Cell:
-    def pairs(plan: Plan) -> tuple[int, int, int]:
-        return plan.data.test_pairs, plan.data.graded_pairs, plan.protocol
-
     changes = {
         "method": label,
         "records": keys,
         "borrowed_from": cell.borrowed_from or source,
         "borrowed_sequences": cell.borrowed_sequences or theirs.sequences,
-        "same_pairs": cell.same_pairs and pairs(theirs) == pairs(ours),
+        "same_pairs": cell.same_pairs and on_same_pairs(theirs, ours),
         "is_users": False,
     }
     return cell.model_copy(update=changes)

@@ -22,9 +22,11 @@ def compose(report: Report) -> list[Block]:
     """Every block of the report, in order. All its formats are drawn from this one list."""
     data_sets = report.data_sets
     blocks: list[Block] = []
-    if any(results.plan.budget == "smoke" for results in data_sets):
-        smoke = "This is a smoke run: it shows that the code runs. Its errors mean nothing."
-        blocks.append(Note(smoke, warning=True))
+    named = zip(data_names(data_sets), data_sets, strict=True)
+    if smoke := [name for name, results in named if results.plan.budget == "smoke"]:
+        which = "This is" if len(smoke) == len(data_sets) else f"On {', '.join(smoke)}, this is"
+        text = f"{which} a smoke run: it shows that the code runs. Its errors mean nothing."
+        blocks.append(Note(text, warning=True))
     budgets = [_budget(results) for results in data_sets]
     if len(data_sets) == 1:
         [results] = data_sets

@@ -55,8 +55,8 @@ def not_chosen(rows: list[Row]) -> set[str]:
     """
     grids = defaultdict(list)
     for row in rows:
-        if row.is_method and row.has(f"val_{RANKED_BY}"):
-            grids[row.cell.borrowed_from, row.label.partition("[")[0]].append(row)
+        if row.is_method and row.cell.same_pairs and row.has(f"val_{RANKED_BY}"):
+            grids[row.label.partition("[")[0]].append(row)
     passed_over = set()
     for grid in grids.values():
         best = min(grid, key=lambda row: (not _is_fast(row), row.mean(f"val_{RANKED_BY}")))

@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 
 _CELL_COLUMNS = ["method", "dataset", "seed", "status", "rank"]
 _LAST_COLUMNS = ["chosen", "from", "times_from_another_run", "reason"]
-_USUAL_METRICS = ["ae_g", "ae_h", "ae_g_cal", "ae_h_cal", "ae_graded", "rel_all"]
-_USUAL_METRICS += ["fit_s", "embed_per_s", "pairs_per_s"]
+_ERRORS = ["ae_g", "ae_h", "ae_g_cal", "ae_h_cal", "ae_graded", "rel_all"]
+_USUAL_METRICS = [*_ERRORS, "fit_s", "embed_per_s", "pairs_per_s"]
+_USUAL_METRICS += [f"val_{name}" for name in _ERRORS]
 
 
 @dataclass

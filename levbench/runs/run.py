@@ -12,7 +12,7 @@ from typing import NamedTuple
 from levbench.data.dataset import Dataset
 from levbench.errors import UserError
 from levbench.records import Folder, Plan, Record
-from levbench.report.borrowing import on_same_data, with_rows_of
+from levbench.report.borrowing import on_same_data, on_same_pairs, with_rows_of
 from levbench.report.report import Report, name_of
 from levbench.report.results import Results
 from levbench.report.write import check_results_folder, write_reports
@@ -102,10 +102,16 @@ def _part(planner: Planner, data: GivenData, folder: Folder, lenders: dict[Path,
         for path, report in lenders.items()
         for results in on_same_data(data.dataset.digest, report.data_sets)
     ]
-    rows = (row for _, results in lent for row in results.rows)
-    work = planner.work(
-        data, at_hand={row.label for row in rows if row.outcomes and not row.failed}
-    )
+    work = planner.work(data, at_hand=set())
+    # A smoke run is never ranked beside others, and should stay quick, so any row will do there.
+    usable = [
+        results
+        for _, results in lent
+        if work.plan.budget == "smoke" or on_same_pairs(results.plan, work.plan)
+    ]
+    rows = (row for results in usable for row in results.rows if row.cell.same_pairs)
+    if at_hand := {row.label for row in rows if row.outcomes and not row.failed}:
+        work = planner.work(data, at_hand)
     part = _Part(data.dataset, Execution(work, folder), work.plan, {})
     for source, results in lent:
         part.plan, records = with_rows_of(part.plan, results, source)

@@ -12,7 +12,7 @@ import numpy as np
 from levbench.contracts.task import Context, Measurement, Task
 from levbench.contracts.tool import Tool
 from levbench.data.dataset import Clusters
-from levbench.errors import UserError
+from levbench.errors import Skip, UserError
 from levbench.model import Model
 from levbench.reads.clustering import Clustering
 from levbench.reads.threshold import threshold_between
@@ -117,6 +117,8 @@ def cluster_with_tool(tool: Tool, pool: Pool) -> dict[str, float]:
 
 
 def _pool(context: Context, *splits: Clusters) -> Pool:
+    if context.dataset.pairing != "clusters":
+        raise Skip("these data have no true clusters to score")
     return pool_of(list(splits), context.subset and context.subset // _PAIRS_PER_CLUSTER)
 
 

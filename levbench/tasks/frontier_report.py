@@ -45,7 +45,8 @@ def frontiers(results: Results) -> list[Block]:
         caption = (
             "Each method's error against the number of pairs that it compares a second. Lower and "
             "further right is better. Exact distance has no error, so a method is worth using only "
-            f"if it is faster: the shaded region is less than {LEAST_SPEEDUP} times as fast."
+            f"if it is faster: the shaded region is less than {LEAST_SPEEDUP} times as fast. "
+            "Each point is placed by its speed-up over exact distance, timed beside it."
         )
         figures.append(_figure(results, rows, "Error against speed", _PAIRS, caption))
     elif any(row.has(_READS.metric) for row in rows):
@@ -64,10 +65,6 @@ def _figure(results: Results, rows: list[Row], title: str, cost: _Cost, caption:
         sentences.append(_HOLLOW)
     if any(label.endswith(OTHER_RUN) for label in series):
         sentences.append(OTHER_RUN_CAPTION)
-        if cost is _PAIRS:
-            sentences.append(
-                "Such a point is placed by its speed-up over exact distance in that run."
-            )
     if has_graded_pairs(results):
         defined = terms.of_rel_all(results) + ([terms.RANK] if results.ranks else [])
     else:
@@ -124,8 +121,8 @@ def _draw(results: Results, series: dict[str, list[Row]], cost: _Cost, figure: A
 def _point(results: Results, cost: _Cost, row: Row) -> tuple[float, float]:
     """A row's cost and its error."""
     metric, value = main_error(results), row.mean(cost.metric)
-    if cost is _PAIRS and row.is_from_other_run(cost.metric) and speedup(row) > 0:
-        # Its own rate could fall on the wrong side of this run's line.
+    if cost is _PAIRS and speedup(row) > 0:
+        # The speed-up decides the rank. Its own rate could fall on the wrong side of the line.
         value = speedup(row) * _exact_cost(results, cost) or value
     return value, row.mean(metric) * (100 if metric == RANKED_BY else 1)
 

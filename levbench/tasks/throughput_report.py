@@ -40,8 +40,8 @@ def report(results: Results) -> list[Block]:
         "Reads embedded a second; pairs compared a second, from a given list and all against all; "
         "and bytes per read. Each is the median of several calls after a warm-up, with their range "
         "in brackets. The last column is the pool size from which embedding every read and "
-        "comparing all pairs beats the fastest row that uses no embedding. All pairs keeps each "
-        "read's nearest, by the plain metric where a method only refines one. Fitting is not "
+        "comparing all pairs beats the fastest row that uses no embedding. All pairs fills the "
+        "whole matrix of the distance that was scored, refinement included. Fitting is not "
         f"counted. {TIMED_ALONE}"
     )
     return [Table("Throughput", header, body, caption)]

@@ -73,7 +73,7 @@ class PairTimer:
     """
 
     def __init__(self, compare_all: Callable[[Any, Any], object], items: Any, brief: bool) -> None:
-        self._compare_all = compare_all
+        self._compare_all, self._rng = compare_all, np.random.default_rng(0)
         self._turn = _BRIEF_TURN if brief else _TURN
         # In the same order, a library could see that the sides are equal and do half the work.
         others = items[::-1].copy()
@@ -81,7 +81,10 @@ class PairTimer:
         compare_all(items[:side], others[:side])  # the first call may compile
         while side < len(items):
             # The quicker of two calls, so that one interruption does not stop the growth.
-            took = min(seconds(compare_all, items[:side], others[:side]) for _ in range(2))
+            took = min(
+                seconds(compare_all, _shuffled(items[:side], self._rng), others[:side])
+                for _ in range(2)
+            )
             if took > self._turn / 4:  # doubling the side would overrun a turn
                 break
             side *= 2
@@ -95,14 +98,23 @@ class PairTimer:
                 Otherwise it is the longer of that and the clock's time, so that neither more
                 threads nor work in another process or on a GPU come free.
         """
-        calls, start, processor_start = 0, perf_counter(), process_time()
-        while not calls or perf_counter() - start < self._turn:
-            self._compare_all(*self.sides)
+        calls, clock, processor = 0, 0.0, 0.0
+        while not calls or clock < self._turn:
+            # In a new order each time, or a function that remembers its answers would seem fast.
+            sides = [_shuffled(side, self._rng) for side in self.sides]
+            start, processor_start = perf_counter(), process_time()
+            self._compare_all(*sides)
+            clock += perf_counter() - start
+            processor += process_time() - processor_start
             calls += 1
-        clock, processor = perf_counter() - start, process_time() - processor_start
         # Some systems count processor time so coarsely that a brief turn gets none.
         took = processor if processor_only and processor else max(clock, processor)
         return calls * len(self.sides[0]) ** 2 / took
+
+
+def _shuffled(items: Any, rng: np.random.Generator) -> Any:
+    order = rng.permutation(len(items))
+    return items[order] if isinstance(items, np.ndarray) else [items[i] for i in order]
 
 
 def timed_job(tool: Tool, job: Callable[..., Answer], *arguments: object) -> tuple[Answer, float]:
