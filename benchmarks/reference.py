@@ -1,4 +1,4 @@
-"""The tables and the figure that the docs take from `results/reference`.
+"""The tables that the docs take from `results/reference`.
 
 `python -m benchmarks.reference` writes each table between its two markers, wherever they stand.
 """
@@ -6,11 +6,8 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from itertools import combinations
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from levbench_suites.paper.claims import Claims
 from levbench_suites.paper.esd import sweep_table
 from levbench_suites.paper.sweep import sweeps
@@ -24,18 +21,20 @@ from levbench_suites.paper.table1 import (
 )
 from scipy.stats import kendalltau
 
-from levbench.report.blocks import Figure, Table
+from levbench.report.blocks import Table
 from levbench.report.formatting import amount, whole
-from levbench.report.intervals import error_interval, winner
-from levbench.report.page import picture
+from levbench.report.intervals import winner
+from levbench.report.ranking import speedup
+from levbench.report.report import Report
 from levbench.report.results import Results, Row
-from levbench.tasks.error_report import ORACLE, error_with_margin, ranked
+from levbench.report.standing import by_error, ranked
 
 ROOT = Path(__file__).parents[1]
 PAGES = ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))
 READS = {"fountain-sim": "simulated", "lcrc": "LCRC", "cnr-part": "CNR"}
-_PAPER_METHOD = "cnn-pnll"
-_RECIPE_CLASS_WEIGHT = 2 / 3  # what `near=auto` means in the recipe that Table 1 is trained with
+# The leaderboard's data sets, in the order of its command.
+LEADERBOARD_DATA = ("simulated", "LCRC", "CNR", "16S", "12% errors", "60 nt")
+_RECIPE_CLASS_WEIGHT = 2 / 3  # which the stored Table 1 gave every loss
 _MARKED_TABLE = re.compile(
     r"(?P<start><!-- reference: (?P<name>\w+) -->\n).*?(?P<end><!-- end -->)", re.DOTALL
 )
@@ -47,6 +46,13 @@ Lines = list[list[str]]  # a header, then rows
 def load(suite: str, data: str = "fountain-sim") -> Results:
     """The stored results of one suite on one set of reads."""
     return Results.load(ROOT / "results" / "reference" / suite / data)
+
+
+@cache
+def standings() -> dict[str, Results]:
+    """The stored leaderboard on each of its data sets."""
+    report = Report.load(ROOT / "results" / "reference" / "leaderboard")
+    return dict(zip(LEADERBOARD_DATA, report.data_sets, strict=True))
 
 
 def table1() -> Lines:
@@ -92,14 +98,13 @@ def esd() -> Lines:
 
 
 def leaderboard() -> Lines:
-    """Each method's calibrated AE_h and rank on each set of reads, and the size of its vectors."""
-    header, *lines = _side_by_side("leaderboard", ["AE_h", "rank"], _error_and_rank)
-    for line, row in zip(lines, ranked(load("leaderboard")), strict=True):
-        line.append(whole(row, "bytes_per_read"))
-    oracle = [ORACLE]
-    for data in READS:
-        oracle += [f"{load('leaderboard', data).plan.data.oracle['ae_h']:.3f}", ""]
-    return [[*header, "bytes"], *lines, [*oracle, ""]]
+    """Each method's `rel_all` and rank on each data set, and its costs on the first."""
+    lines = [["method", *standings(), "× exact", "bytes"]]
+    for row in ranked(standings()["simulated"]):
+        errors = [_error_and_rank(results, row.label) for results in standings().values()]
+        costs = [amount(speedup(row)), whole(row, "bytes_per_read")]
+        lines.append([f"`{row.label}`", *errors, *costs])
+    return lines
 
 
 def search() -> Lines:
@@ -113,22 +118,16 @@ def cluster() -> Lines:
 
 
 def agreement() -> Lines:
-    """Kendall's τ between the methods' orders on each two sets of reads."""
-    methods = [row.label for row in load("leaderboard").rows]
-    orders = {
-        "calibrated AE_h": ("leaderboard", "ae_h_cal"),
-        "search, top 1": ("search", "top1"),
-        "search time": ("search", "search_s"),
-        "clustering, A_0.9": ("cluster", "a_0.9"),
-        "clustering time": ("cluster", "cluster_s"),
+    """Kendall's τ between the methods' orders by `rel_all` on each two data sets."""
+    methods = [row.label for row in by_error(standings()["simulated"])]
+    errors = {
+        name: [_row(results, method).mean("rel_all") for method in methods]
+        for name, results in standings().items()
     }
-    lines = [["order by", *(f"{a} and {b}" for a, b in combinations(READS.values(), 2))]]
-    for name, (suite, metric) in orders.items():
-        by_data = [
-            [_row(load(suite, data), method).mean(metric) for method in methods] for data in READS
-        ]
-        taus = [kendalltau(a, b).statistic for a, b in combinations(by_data, 2)]
-        lines.append([name, *("all tie" if np.isnan(tau) else f"{tau:.2f}" for tau in taus)])
+    lines = [["", *errors]]
+    for name, own in errors.items():
+        taus = (kendalltau(own, other).statistic for other in errors.values())
+        lines.append([name, *(f"{tau:.2f}" for tau in taus)])
     return lines
 
 
@@ -141,28 +140,6 @@ TABLES = {
 def filled(page: str) -> str:
     """The page, with each marked table as the records give it."""
     return _MARKED_TABLE.sub(_fill_table, page)
-
-
-def draw_standing(figure: Any) -> None:
-    """Draw each method's calibrated AE_h as a bar, in a panel for each set of reads."""
-    methods = [row.label for row in ranked(load("leaderboard"))][::-1]
-    titles = "simulated Fountain reads", "Illumina reads (LCRC)", "nanopore reads (part of CNR)"
-    for axes, data, title in zip(figure.subplots(1, 3, sharey=True), READS, titles, strict=True):
-        results = load("leaderboard", data)
-        rows = [_row(results, method) for method in methods]
-        means = [row.mean("ae_h_cal") for row in rows]
-        margins = [error_interval(results, row, "ae_h_cal").margin for row in rows]
-        colours = ["C1" if method == _PAPER_METHOD else "C0" for method in methods]
-        axes.barh(
-            methods, means, height=0.7, xerr=margins, color=colours, error_kw={"linewidth": 1}
-        )
-        oracle = axes.axvline(results.plan.data.oracle["ae_h"], color="black", linestyle=":")
-        axes.set(title=title, xlabel="calibrated AE_h (edits)")
-        axes.grid(False, axis="y")
-    paper = axes.patches[methods.index(_PAPER_METHOD)]
-    figure.legend(
-        [paper, oracle], ["the paper's method", ORACLE], loc="outside lower center", ncols=2
-    )
 
 
 def _fill_table(marked: re.Match[str]) -> str:
@@ -183,8 +160,9 @@ def _beside_published(key: GridKey, metric: str) -> str:
     return f"{measured} ({published().loc[(*key, metric), 'mean']:.2f})"
 
 
-def _error_and_rank(results: Results, row: Row) -> list[str]:
-    return [error_with_margin(results, row, "ae_h_cal"), str(ranked(results).index(row) + 1)]
+def _error_and_rank(results: Results, label: str) -> str:
+    rank = results.ranks.get(label)
+    return f"{100 * _row(results, label).mean('rel_all'):.1f}" + (f" ({rank})" if rank else "")
 
 
 def _search_cells(_: Results, row: Row) -> list[str]:
@@ -198,9 +176,8 @@ def _cluster_cells(_: Results, row: Row) -> list[str]:
 def _side_by_side(
     suite: str, headings: list[str], cells_of: Callable[[Results, Row], list[str]]
 ) -> Lines:
-    """Columns for each set of reads: methods in the simulated leaderboard's order, then tools."""
-    labels = [row.label for row in ranked(load("leaderboard"))]
-    labels += [row.label for row in load(suite).rows if row.label not in labels]
+    """Columns for each set of reads: the methods, and then the tools."""
+    labels = [row.label for row in load(suite).rows]
     header, lines = ["method"], [[f"`{label}`"] for label in labels]
     for data, reads in READS.items():
         results = load(suite, data)
@@ -217,5 +194,3 @@ def _row(results: Results, label: str) -> Row:
 if __name__ == "__main__":
     for path in PAGES:
         path.write_text(filled(path.read_text("utf-8")), "utf-8")
-    standing = Figure("", draw_standing, height=3.8)
-    (ROOT / "docs" / "standing.svg").write_bytes(picture(standing))

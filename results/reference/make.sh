@@ -9,21 +9,17 @@ run() {  # into a folder under this one, with the remaining options
     levbench run --out "$folder" "$@"
 }
 
-# These suites store the errors that the leaderboard has already stored.
-share_records() {
-    mkdir -p "results/reference/$1/$2"
-    ln -sfn "../../leaderboard/$2/records" "results/reference/$1/$2/records"
+leaderboard() {
+    run leaderboard --suite leaderboard --unclustered \
+        --data fountain-sim --data data/lcrc --data data/cnr-part --data data/16s \
+        --data 'fountain-sim[oligos=10000,length=110,substitution=0.04,insertion=0.04,deletion=0.04,quality=8]' \
+        --data 'fountain-sim[oligos=10000,length=60,substitution=0.01,deletion=0.02]'
 }
 
 field() {
-    run leaderboard/fountain-sim --suite leaderboard
-    share_records search fountain-sim
-    run search/fountain-sim --suite search
-    run cluster/fountain-sim --suite cluster
-    for reads in cnr-part lcrc; do
-        run "leaderboard/$reads" --suite leaderboard --data "data/$reads"
-        for suite in search cluster; do
-            share_records "$suite" "$reads"
+    for suite in search cluster; do
+        run "$suite/fountain-sim" --suite "$suite"
+        for reads in cnr-part lcrc; do
             run "$suite/$reads" --suite "$suite" --data "data/$reads"
         done
     done
@@ -44,9 +40,9 @@ theory() {
     run diagnostics/fountain-sim --suite diagnostics --budget full
 }
 
-for part in ${*:-field table1 weights theory}; do
+for part in ${*:-leaderboard field table1 weights theory}; do
     case $part in
-        field | table1 | weights | theory) "$part" ;;
-        *) echo "unknown part $part: choose from field, table1, weights, theory" >&2; exit 2 ;;
+        leaderboard | field | table1 | weights | theory) "$part" ;;
+        *) echo "unknown part $part: choose from leaderboard, field, table1, weights, theory" >&2; exit 2 ;;
     esac
 done
