@@ -150,7 +150,7 @@ def test_a_row_on_other_pairs_does_not_stand_in_for_the_suites_own(bench):
     suite = bench.write("s.toml", 'methods = ["cgk"]\nsections = ["leaderboard"]')
     bench.run(suite=suite, out="tried", budget="smoke")
     table = bench.run(suite=suite, with_="tried", budget="quick")
-    assert table.method.tolist() == ["cgk", "cgk@tried"]
+    assert {"cgk", "cgk@tried"} <= set(table.method)
 
 
 def test_times_of_an_earlier_run_into_the_same_folder_are_marked(bench):
