@@ -85,7 +85,8 @@ def _by_coordinate(metric: str, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     from levbench import kernels  # numba is slow to import
 
     if metric == "bit-hamming":
-        add, u, v = kernels.add_bit_hamming, as_words(u), as_words(v)
+        add = kernels.add_bit_hamming
+        u, v = as_words(u, kernels.WORDS_AT_ONCE), as_words(v, kernels.WORDS_AT_ONCE)
     elif metric == "hamming" and u.dtype.kind != "f":
         unsigned = f"u{u.itemsize}"  # signs make no difference, so one compiled loop serves both
         add, u, v = kernels.add_hamming, u.view(unsigned), v.view(unsigned)

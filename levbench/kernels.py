@@ -11,9 +11,12 @@ from numba.extending import intrinsic
 
 from levbench.compiling import compiled
 
-_ITEMS = 512  # rows of `v` that are compared side by side
 _STEP = 8  # coordinates that are added up in registers before their sum is stored
 _CHUNK = 64  # coordinates of those rows that are held in the cache: a multiple of `_STEP`
+_ITEMS = 512  # rows of `v` that are compared side by side
+ABREAST = 64  # the same for rows of bits: at 512 bytes each, they fill the nearest cache
+WORDS_AT_ONCE = 4
+_CACHE_LINE_BYTES = 64
 _BUCKETS = 4096  # into which `look_up` divides the range of its cuts
 
 
@@ -69,7 +72,8 @@ def _unequal(a: Any, b: Any) -> Any:
 
 
 @compiled()
-def _unequal_bits(a: Any, b: Any) -> Any:
+def unequal_bits(a: np.uint32, b: np.uint32) -> np.uint32:
+    """The number of bits in which two words differ."""
     return _set_bits(np.uint32(a ^ b))  # type: ignore[call-arg]  # numba adds the context
 
 
@@ -89,10 +93,61 @@ def add_hamming(u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
     _add_terms(_unequal, np.uint8, u, v, out)
 
 
+@compiled()
+def aligned_zeros(rows: int) -> np.ndarray:
+    """Rows of `ABREAST` words that start on a cache line. Otherwise each load would take two."""
+    line = _CACHE_LINE_BYTES // 4
+    room = np.zeros(rows * ABREAST + line, np.uint32)
+    start = line - np.int64(room.ctypes.data) // 4 % line
+    return room[start : start + rows * ABREAST].reshape(rows, ABREAST)
+
+
+@compiled(inline="always")
+def transpose_words(items: np.ndarray, columns: np.ndarray) -> None:
+    """Make each of up to `ABREAST` rows of words a column, for `count_unequal_bits`."""
+    for j in range(len(items)):
+        for word in range(items.shape[1]):
+            columns[word, j] = items[j, word]
+
+
+@compiled(inline="always")
+def count_unequal_bits(
+    query: np.ndarray, columns: np.ndarray, start: int, stop: int, counts: np.ndarray
+) -> None:
+    """Set `counts[j]` to the bits that differ between `query` and column j, in a range of words.
+
+    There are `ABREAST` columns, and the range is a multiple of `WORDS_AT_ONCE` long.
+    """
+    for j in range(ABREAST):
+        counts[j] = 0
+    for first in range(start, stop, WORDS_AT_ONCE):
+        a, b = np.uint64(first), np.uint64(first + 1)  # unsigned, so that no index can wrap
+        c, d = np.uint64(first + 2), np.uint64(first + 3)
+        query_a, query_b, query_c, query_d = query[a], query[b], query[c], query[d]
+        for j in range(ABREAST):
+            counts[j] += np.uint32(
+                unequal_bits(query_a, columns[a, j])
+                + unequal_bits(query_b, columns[b, j])
+                + unequal_bits(query_c, columns[c, j])
+                + unequal_bits(query_d, columns[d, j])
+            )
+
+
 @compiled(nogil=True)
 def add_bit_hamming(u: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
-    """Add to `out[i, j]` the number of bits in which `u[i]` and `v[j]`, of uint32, differ."""
-    _add_terms(_unequal_bits, np.uint32, u, v, out)
+    """Add to `out[i, j]` the number of bits in which `u[i]` and `v[j]` differ.
+
+    Both are of uint32, and as wide as a multiple of `WORDS_AT_ONCE`.
+    """
+    columns, counts = aligned_zeros(u.shape[1]), aligned_zeros(1)[0]
+    for first in range(0, len(v), ABREAST):
+        items = v[first : first + ABREAST]
+        transpose_words(items, columns)
+        for i in range(len(u)):
+            count_unequal_bits(u[i], columns, 0, u.shape[1], counts)
+            target = out[i, first:]
+            for j in range(len(items)):
+                target[j] += np.float32(counts[j])
 
 
 @compiled(nogil=True)

@@ -41,8 +41,8 @@ def require_known(metric: str) -> None:
         raise unknown("metric", metric, METRICS)
 
 
-def as_words(vectors: np.ndarray) -> np.ndarray:
-    """The bits of each row of integers as uint32 words, filled out with zeros.
+def as_words(vectors: np.ndarray, multiple: int = 1) -> np.ndarray:
+    """The bits of each row of integers as uint32 words, filled out with zeros to a `multiple`.
 
     Raises:
         UserError: The vectors are floats, whose bits say nothing about their distance.
@@ -50,7 +50,7 @@ def as_words(vectors: np.ndarray) -> np.ndarray:
     if vectors.dtype.kind == "f":
         raise UserError(f"bit-hamming cannot compare {vectors.dtype}: have embed give integers")
     as_bytes = np.ascontiguousarray(vectors).view(np.uint8)
-    if missing := -as_bytes.shape[1] % np.dtype(np.uint32).itemsize:
+    if missing := -as_bytes.shape[1] % (multiple * np.dtype(np.uint32).itemsize):
         as_bytes = np.pad(as_bytes, [(0, 0), (0, missing)])
     return as_bytes.view(np.uint32)
 

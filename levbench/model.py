@@ -10,6 +10,7 @@ import numpy as np
 
 from levbench import calibration
 from levbench.all_pairs import tiles
+from levbench.contracts.index import Index, Space
 from levbench.contracts.method import Method
 from levbench.contracts.plugin import create
 from levbench.data.dataset import Clusters, Pairs
@@ -22,6 +23,7 @@ from levbench.sequences import Sequences
 
 FORMAT = 1
 _READS_AT_ONCE = 16_384  # handed to a method in one call, which bounds its memory
+_FEWEST_CANDIDATES, _CANDIDATES_PER_ANSWER = 64, 16  # that a search verifies for each query
 _CHECKED_ROWS = 256  # of a matrix from `distance_all`, that are set against `distance`
 _ROUNDING = 3e-3  # of the largest value: how far float32 may vary with batch size and hardware
 
@@ -97,6 +99,50 @@ class Model:
             tile[:] = self._edits(distance.ravel(), calibrated).reshape(tile.shape)
             tile[a_numbers[rows, None] == b_numbers[columns]] = 0
         return edits
+
+    def search(
+        self,
+        queries: Iterable[str],
+        references: Iterable[str],
+        k: int = 1,
+        *,
+        candidates: int | None = None,
+        index: Index | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each query's k nearest references, on the strand given.
+
+        An index of the references' vectors proposes candidates, and exact distance chooses among
+        them. So the edits are exact, but a nearer reference may not have been proposed.
+
+        Args:
+            queries: Sequences.
+            references: The sequences to look among.
+            k: How many to find for each query.
+            candidates: How many to verify for each query, by default 64 or 16 times k, whichever
+                is more. More are slower, and miss less.
+            index: A new `Index` to use, in place of the one that suits the vectors.
+
+        Returns:
+            The references' numbers and their edits, as two integer arrays of len(queries) by k,
+            nearest first. Where fewer than k are found, the rest of both rows is -1.
+        """
+        from levbench.indexes.auto import Auto
+        from levbench.indexes.lookup import Lookup
+        from levbench.reads.verify import best_verified
+
+        if candidates is None:
+            candidates = max(_FEWEST_CANDIDATES, _CANDIDATES_PER_ANSWER * k)
+        if not 1 <= k <= candidates:
+            raise UserError(f"k is {k}: it must be at least 1, and no more than `candidates`")
+        queries, references = Sequences.of(queries), Sequences.of(references)
+        lookup = Lookup(index or Auto(), Space.of(self.method)).add(self.embed(references))
+        answers = [np.empty((2, 0, k), np.int64)]
+        for start in range(0, len(queries), _READS_AT_ONCE):
+            batch = queries[start : start + _READS_AT_ONCE]
+            proposed = lookup.nearest(self.embed(batch), min(candidates, len(references)))
+            answers.append(np.array(best_verified(batch, references, proposed, k)))
+        indices, edits = np.concatenate(answers, axis=1)
+        return indices, edits
 
     def _edits(self, distance: np.ndarray, calibrated: bool) -> np.ndarray:
         edits = None if calibrated else native_estimate(self.method, distance)

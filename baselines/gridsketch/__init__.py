@@ -1,0 +1,1 @@
+"""gridsketch, our own embedding. docs/gridsketch.md explains it."""
