@@ -52,7 +52,7 @@ def all_rough(
     """
     columns, counts = aligned_zeros(u.shape[1]), aligned_zeros(1)[0]
     lengths, terms = np.zeros(ABREAST, np.int32), np.zeros(ABREAST, np.int32)
-    sums = aligned_zeros(1)[0].view(np.int32)
+    sums = aligned_zeros(1).view(np.int32)[0]
     queries = u.copy()
     queries[:, 0] = 0  # the length is compared as a number, and not by its bits
     for first in range(0, len(v), ABREAST):
@@ -65,9 +65,9 @@ def all_rough(
             for j in range(ABREAST):
                 sums[j] = term + terms[j]
             for part in range(len(parts) - 1):
-                if not (weight := weights[part]):  # some parts say nothing of unrelated reads
-                    continue
-                count_unequal_bits(query, columns, parts[part], parts[part + 1], counts)
+                weight = weights[part]
+                stop = parts[part + 1] if weight else 0  # some parts say nothing of unrelated reads
+                count_unequal_bits(query, columns, parts[part], stop, counts)
                 for j in range(ABREAST):
                     sums[j] += weight * np.int32(counts[j])
             weight = weights[-1]

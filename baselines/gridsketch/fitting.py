@@ -127,8 +127,10 @@ def _fit_network(inputs: np.ndarray, edits: np.ndarray, training: Training) -> l
 
     torch.manual_seed(training.seed)
     widths = [x.shape[1], _HIDDEN_UNITS, _HIDDEN_UNITS, 1]
-    first, second, last = layers = torch.nn.ModuleList(map(torch.nn.Linear, widths, widths[1:]))
-    optimiser = torch.optim.Adam(layers.parameters(), betas=(0.9, 0.99), fused=True)
+    first, second, last = layers = list(map(torch.nn.Linear, widths, widths[1:]))
+    optimiser = torch.optim.Adam(
+        torch.nn.ModuleList(layers).parameters(), betas=(0.9, 0.99), fused=True
+    )
     steps = max(_PASSES * len(x) // _BATCH, _FEWEST_STEPS)
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * (1 - step / steps)
