@@ -25,11 +25,11 @@ _SHARE_REFINED = 0.004  # of unrelated pairs, for their rough estimate and again
 _USUAL_LENGTHS = 0.8, 1.2  # times the shortest and the longest training read
 
 _HIDDEN_UNITS = 32
-_PASSES = 60
+_PASSES = 150
 _FEWEST_STEPS = 200
-_BATCH = 512
-_LEARNING_RATE = 0.02
-_NEAR_PAIR_BIAS = 0.3  # an error of one edit weighs the distance to minus this power
+_BATCH = 1024
+_LEARNING_RATE = 0.01
+_NEAR_PAIR_BIAS = 0.5  # an error of one edit weighs the distance to minus this power
 
 
 class _Examples(NamedTuple):

@@ -9,7 +9,7 @@ from levbench.sequences import offsets_of
 
 SKETCH_BYTES = 512
 WORD_BITS = 32
-_LONG_FROM = 400  # nt
+_LONG_FROM = 300  # nt
 
 
 class Anchor(IntEnum):
