@@ -1,201 +1,141 @@
-"""The one clustering pipeline: embed, propose neighbours, verify exactly, merge.
+"""From raw reads to clusters, step by step. docs/cluster.md describes the steps."""
 
-A link is a verified pair of reads, and the clusters are the connected components of the links.
-Within this module, a read is the number of a sequence in `DistinctReads`.
-"""
-
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from levbench.compiling import compiled
 from levbench.contracts.index import Index
 from levbench.contracts.method import Method
-from levbench.model import embed
-from levbench.reads.distinct import DistinctReads
-from levbench.reads.neighbours import Matches, Targets
+from levbench.reads.alignment import edits_between, new_waves
+from levbench.reads.centres import revote
+from levbench.reads.distinct import Distinct
+from levbench.reads.grouping import group
+from levbench.reads.merging import merge
+from levbench.reads.noise import NO_THRESHOLD, Noise
+from levbench.reads.orienting import strands_to_turn
+from levbench.reads.partition import Partition
+from levbench.reads.pool import Pool
+from levbench.reads.proposing import Proposer, proposer_for
+from levbench.reads.spans import Spans, fetch
+from levbench.reads.splitting import split
 from levbench.sequences import Sequences
 
-# Batches start small, so that most reads find a leader waiting, and double up to a size that
-# bounds the memory of their vectors.
-_FIRST_BATCH = 1000
-_LARGEST_BATCH = 100_000
-_CANDIDATES = 2  # leaders that each read is compared with
-# New leaders stop being merged with each other once a round leaves more than this share of them.
-_SETTLED_SHARE = 0.8
+Progress = Callable[[str, float], None]  # takes a step's name, and the share of it that is done
 
-_SMALL_CLUSTER_DIVISOR = 3  # a cluster is small at a third of the size of the median read's
-_REPRESENTATIVES = 4  # members that stand for each cluster in the second pass
-_SECOND_PASS_CANDIDATES = 8  # few reads take that pass, so each can afford more comparisons
-
-_SURVEY_TARGETS = 5000  # reads among which `nearest_distances` looks for neighbours
-_NO_LIMIT = 10**6  # edits: more than any two reads are apart
+_MOST_ROUNDS = 8
+_SETTLED_SHARE = 0.01  # of the clusters: once a round merges fewer, no other follows
 
 
-class Threshold(NamedTuple):
-    """Limits in edits, for reads of the usual length. They scale with the longer read of a pair.
+class Clustered(NamedTuple):
+    """What clustering found.
 
     Attributes:
-        link: Two reads that are found to be this near are put in one cluster.
-        adopt: A read with no link joins its nearest neighbour within this distance. It joins
-            only that one, so it cannot merge two clusters.
+        labels: Each read's cluster, numbered from 0 in order of first appearance.
+        reads: Each read, trimmed, and turned to the strand of its cluster's centre.
+        centres: Each cluster's consensus by majority.
+        cuts: Two rows: the bases cut from the start of each read, and those from its end.
+        noise: What two reads of one oligo were taken to differ by.
+        splits: How many times a cluster was found to hold two oligos.
     """
 
-    link: float
-    adopt: float
+    labels: np.ndarray
+    reads: Spans
+    centres: Spans
+    cuts: np.ndarray
+    noise: Noise
+    splits: int
 
 
-class Clustering:
-    """Clusters reads by exact distance, using an embedding to choose which pairs to compare.
-
-    In the first pass, each read is compared with the nearest leaders, and a read that matches
-    none becomes a leader. In the second, small clusters are compared with several members of
-    the others, since a noisy read may miss its leader and still match another member.
+def cluster_reads(
+    sequences: Sequences,
+    *,
+    threshold: int | None = None,
+    method: Method | None = None,
+    new_index: Callable[[], Index] | None = None,
+    threads: int = 1,
+    progress: Progress = lambda step, share: None,
+) -> Clustered:
+    """Cluster raw reads that may lie on either strand. Their order makes no difference.
 
     Args:
-        reads: The reads to cluster.
-        method: A fitted method, whose vectors propose the neighbours.
-        new_index: Makes an empty index. It is called several times.
-        both_strands: Whether a read may also match the reverse complement of another.
-        threads: How many threads the index and the exact comparisons may use.
-
-    Attributes:
-        distinct: The distinct sequences among the reads.
-        comparisons: How many exact distances have been computed so far.
+        sequences: The reads, of which there is at least one.
+        threshold: Reads join a centre within this many edits, whatever the evidence says.
+        method: A fitted method that proposes neighbours, in place of shared k-mers.
+        new_index: Makes an empty index for a method's vectors.
+        threads: How many threads look for neighbours.
+        progress: Is told how far the work has come.
     """
+    progress("trimming", 0)
+    pool = Pool.of(sequences)
+    noise = Noise(pool.rate, NO_THRESHOLD if threshold is None else threshold)
+    distinct = Distinct.among(pool.reads)
+    propose = proposer_for(distinct.reads, noise.rate, method, new_index, threads)
 
-    def __init__(
-        self,
-        reads: Sequences,
-        method: Method,
-        new_index: Callable[[], Index],
-        *,
-        both_strands: bool,
-        threads: int = 1,
-    ) -> None:
-        self.distinct = DistinctReads(reads)
-        self.method, self.new_index = method, new_index
-        self.both_strands, self.threads = both_strands, threads
-        self.comparisons = 0
+    partition = group(
+        distinct.reads, distinct.copies, noise, propose, lambda share: progress("grouping", share)
+    )
+    progress("merging", 0)
+    revote(partition, np.arange(partition.centres.size))
+    _merge_until_settled(partition, noise, propose)
+    progress("splitting", 0)
+    splits = split(partition, noise) if threshold is None else 0
+    if splits:  # the part that left one cluster may have more reads in another
+        _merge_until_settled(partition, noise, propose)
+    progress("placing", 0)
+    _place_again(partition, noise, propose)
 
-    def labels(self, threshold: Threshold) -> np.ndarray:
-        """Each read's cluster, numbered from 0 in order of first appearance."""
-        links = self._link_to_leaders(threshold.link)
-        if (matches := self._match_small_clusters(links, threshold.adopt)) is not None:
-            links.append(matches.within(threshold.link))
-            has_no_link = ~np.isin(matches.query, _ends(links))
-            links.append(matches.take(has_no_link).nearest())
-        return self._components(links)[self.distinct.number_of_read]
-
-    def nearest_distances(self, count: int = 1000) -> np.ndarray:
-        """For up to `count` sampled reads, the edits to the nearest of the neighbours proposed."""
-        sample = np.random.default_rng(0).permutation(len(self.distinct))[:_SURVEY_TARGETS]
-        vectors = self._embed(sample)
-        targets = self._new_targets().add(sample, vectors)
-        candidates = 2  # one of them is likely to be the read itself
-        matches = self._match(sample[:count], vectors[:count], targets, candidates, _NO_LIMIT)
-        return matches.nearest().edits
-
-    def _link_to_leaders(self, max_edits: float) -> list[Matches]:
-        """The first pass, after which each read is a leader or has a path of links to one."""
-        leaders = self._new_targets()
-        links = []
-        # A sequence that was read many times is likely free of errors, so it should lead.
-        for batch in _growing_batches(self.distinct.by_abundance):
-            vectors = self._embed(batch)
-            to_leaders = self._match(batch, vectors, leaders, _CANDIDATES, max_edits)
-            unmatched = ~np.isin(batch, to_leaders.query)
-            new_leaders, vectors, among_unmatched = self._choose_leaders(
-                batch[unmatched], vectors[unmatched], max_edits
-            )
-            leaders.add(new_leaders, vectors)
-            links += [to_leaders, *among_unmatched]
-        return links
-
-    def _choose_leaders(
-        self, reads: np.ndarray, vectors: np.ndarray, max_edits: float
-    ) -> tuple[np.ndarray, np.ndarray, list[Matches]]:
-        """Link reads to each other. Gives the first read of each group, its vector and the links.
-
-        A read's few candidates may all be close copies of it, which hide its other relatives.
-        So the reads that are left after one round are compared again in the next.
-        """
-        links = []
-        candidates = _CANDIDATES + 1  # each read also finds itself
-        while len(reads):
-            targets = self._new_targets().add(reads, vectors)
-            links.append(self._match(reads, vectors, targets, candidates, max_edits))
-            group = self._components(links[-1:])[reads]
-            first_of_group = np.sort(np.unique(group, return_index=True)[1])
-            is_settled = len(first_of_group) > _SETTLED_SHARE * len(reads)
-            reads, vectors = reads[first_of_group], vectors[first_of_group]
-            if is_settled:
-                break
-        return reads, vectors, links
-
-    def _match_small_clusters(self, links: list[Matches], max_edits: float) -> Matches | None:
-        """The second pass: the neighbours of small clusters, or None if no cluster is small."""
-        labels = self._components(links)
-        label_of_read = labels[self.distinct.number_of_read]
-        cluster_sizes = np.bincount(label_of_read)
-        small_size = max(1, np.median(cluster_sizes[label_of_read]) / _SMALL_CLUSTER_DIVISOR)
-        representatives = self._representatives(labels)
-        in_small = cluster_sizes[labels[representatives]] <= small_size
-        if not in_small.any():
-            return None
-        vectors = self._embed(representatives)
-        targets = self._new_targets().add(representatives, vectors)
-        queries = representatives[in_small]
-        return self._match(queries, vectors[in_small], targets, _SECOND_PASS_CANDIDATES, max_edits)
-
-    def _representatives(self, labels: np.ndarray) -> np.ndarray:
-        """The most abundant few reads of each cluster."""
-        by_abundance = self.distinct.by_abundance
-        by_cluster = by_abundance[np.argsort(labels[by_abundance], kind="stable")]
-        cluster_start = np.searchsorted(labels[by_cluster], labels[by_cluster])
-        rank_in_cluster = np.arange(len(by_cluster)) - cluster_start
-        return by_cluster[rank_in_cluster < _REPRESENTATIVES]
-
-    def _match(
-        self,
-        queries: np.ndarray,
-        vectors: np.ndarray,
-        targets: Targets,
-        candidates: int,
-        max_edits: float,
-    ) -> Matches:
-        """The pairs of a query and one of its candidates that are within `max_edits`."""
-        compared = targets.compare(queries, vectors, candidates, max_edits)
-        self.comparisons += len(compared.query)
-        return compared.within(max_edits)
-
-    def _new_targets(self) -> Targets:
-        index = self.new_index()
-        return Targets(self.distinct, self.method, index, self.both_strands, self.threads)
-
-    def _embed(self, reads: np.ndarray) -> np.ndarray:
-        return embed(self.method, Sequences.of(self.distinct.texts[reads]))
-
-    def _components(self, links: list[Matches]) -> np.ndarray:
-        """Each read's connected component, numbered in order of the components' first reads."""
-        queries, neighbours = _ends(links)
-        size = len(self.distinct)
-        graph = coo_array((np.ones(len(queries)), (queries, neighbours)), shape=(size, size))
-        _, labels = connected_components(graph, directed=False)
-        return labels.astype(np.int64)
+    is_turned = distinct.turned ^ (partition.reads.turned ^ distinct.reads.turned)[distinct.of_read]
+    labels = partition.labels[distinct.of_read]
+    sizes = partition.sizes
+    turn = strands_to_turn(partition.centres, sizes, np.bincount(labels, is_turned, len(sizes)))
+    order = _by_first_appearance(labels, len(sizes))
+    return Clustered(
+        labels=np.argsort(order)[labels],
+        reads=pool.reads.turn(is_turned ^ turn[labels]),
+        centres=partition.centres.turn(turn).take(order),
+        cuts=pool.cuts,
+        noise=noise,
+        splits=splits,
+    )
 
 
-def _ends(links: list[Matches]) -> np.ndarray:
-    """All the links as two rows: their queries, and their neighbours."""
-    return np.concatenate([(each.query, each.neighbour) for each in links], axis=1)
+def _merge_until_settled(partition: Partition, noise: Noise, propose: Proposer) -> None:
+    """Clusters with several reads are the first targets, so that lone reads cannot hide them."""
+    for _ in range(_MOST_ROUNDS):
+        everyone = np.arange(partition.centres.size)
+        merged = merge(partition, everyone, everyone[partition.sizes > 1], noise, propose)
+        everyone = np.arange(partition.centres.size)
+        merged += merge(partition, everyone[partition.sizes == 1], everyone, noise, propose)
+        if merged <= _SETTLED_SHARE * len(everyone):
+            break
 
 
-def _growing_batches(reads: np.ndarray) -> Iterator[np.ndarray]:
-    """Consecutive batches, each as large as all before it, within the limits on their size."""
-    start = 0
-    while start < len(reads):
-        size = min(max(start, _FIRST_BATCH), _LARGEST_BATCH)
-        yield reads[start : start + size]
-        start += size
+def _place_again(partition: Partition, noise: Noise, propose: Proposer) -> None:
+    """A read that is unusually far from its centre may have joined before a nearer one was known."""
+    doubtful = np.flatnonzero(
+        _are_doubtful(partition.reads, partition.labels, partition.centres, noise)
+    )
+    settled = np.arange(partition.centres.size)
+    alone = len(settled) + np.arange(len(doubtful))
+    partition.labels[doubtful] = alone
+    partition.set_centres(alone, partition.reads.take(doubtful).sequences())
+    merge(partition, alone, settled, noise, propose)
+
+
+@compiled()
+def _are_doubtful(reads: Spans, labels: np.ndarray, centres: Spans, noise: Noise) -> np.ndarray:
+    doubtful, waves = np.empty(len(labels), np.bool_), new_waves(reads.lengths.max())
+    for number in range(len(labels)):
+        read = fetch(reads, number)
+        usual = int(noise.rate * len(read)) + 1
+        limit = usual if noise.threshold == NO_THRESHOLD else noise.threshold
+        doubtful[number] = edits_between(fetch(centres, labels[number]), read, limit, waves) > limit
+    return doubtful
+
+
+def _by_first_appearance(labels: np.ndarray, clusters: int) -> np.ndarray:
+    first_read = np.empty(clusters, np.int64)
+    first_read[labels[::-1]] = np.arange(len(labels))[::-1]  # the last write stands
+    return np.argsort(first_read)

@@ -1,124 +1,151 @@
-"""An index of the k-mers in some references, which names those that a read may come from.
+"""An index of the k-mers in some targets, which names those that a read may come from.
 
-A k-mer is held as a number with two bits for each base. A candidate is a reference on one strand,
-held as `2 * reference + strand`, where the strand is 1 if the read must be reversed to match.
+A candidate is a target on one strand, held as `2 * target + strand`, where the strand is 1 if the
+read must be turned to match. A k-mer and its reverse complement share one list of candidates.
 """
-
-from collections.abc import Iterator
 
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.sequences import N, Sequences
+from levbench.reads.spans import Spans
 
-_LONGEST_K = 12  # the index has 4**k entries, which at 12 take 67 MB
-_SHORTEST_K = 4
-_KMERS_PER_REFERENCE = 5  # that fit end to end, so that a few errors leave some of them intact
-_CANDIDATES = 8
-# A k-mer belongs to a primer, and names no reference, if it occurs more often than this many
-# times its count by chance, plus a margin.
-_PRIMER_TIMES_CHANCE, _PRIMER_MARGIN = 4, 32
-_NO_CANDIDATE = -1
+NO_CANDIDATE = -1
+VOTE = 16  # for a shared k-mer that few targets have
+
+# A long list, such as that of a primer's k-mer, is slow to read and says little about a read. Only
+# its head is read, and each entry gets a vote of 1. That still names some targets that are alike.
+LONGEST_SHORT_LIST = 24
+_HEAD_OF_LONG_LIST = 3
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with irregular bits
+_SAMPLING_BITS = 8
+_LIST_BITS = 12, 26  # at the most, the table of where the lists start takes 0.27 GB
 
 
 class KmerIndex:
-    """The references in which each k-mer occurs, with k chosen to suit their length."""
+    """The targets in which each k-mer occurs.
 
-    def __init__(self, references: Sequences) -> None:
-        fitting_k = np.median(references.lengths) // _KMERS_PER_REFERENCE
-        self._k = int(np.clip(fitting_k, _SHORTEST_K, _LONGEST_K))
-        self._references = len(references)
-        self._starts, self._owners = _index(references.codes, references.offsets, self._k)
-        self._max_owners = _PRIMER_MARGIN + _PRIMER_TIMES_CHANCE * len(self._owners) // 4**self._k
+    Args:
+        targets: The sequences to index. N counts as A.
+        k: The length of a k-mer, at most 31.
+        density: The share of all possible k-mers that is used, which a hash chooses.
+        longest_list: A k-mer that occurs more often than this is common, and hardly counts.
+    """
 
-    def candidates(self, reads: Sequences) -> Iterator[list[tuple[int, int]]]:
-        """For each read, a few (reference, strand) that share the most k-mers, the best first."""
-        rows = _most_voted(
-            reads.codes,
-            reads.offsets,
-            self._k,
-            self._starts,
-            self._owners,
-            self._max_owners,
-            self._references,
-        )
-        for row in rows.tolist():
-            yield [divmod(candidate, 2) for candidate in row if candidate != _NO_CANDIDATE]
+    def __init__(
+        self, targets: Spans, k: int, density: float = 1, longest_list: int = LONGEST_SHORT_LIST
+    ) -> None:
+        entries = int(targets.lengths.sum() * density)
+        list_bits = int(np.clip(entries.bit_length() + 1, *_LIST_BITS))
+        self._hashing = k, round(density * 2**_SAMPLING_BITS), list_bits
+        self._starts, self._entries = _index(targets, self._hashing)
+        self._targets, self._longest_list = targets.size, longest_list
 
+    def candidates(
+        self, reads: Spans, count: int, before: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates that share the most k-mers with each read, and their votes.
 
-@compiled()
-def _kmers(codes: np.ndarray, k: int) -> np.ndarray:
-    """A row for each k-mer without an N: its number, and that of its reverse complement."""
-    kmers = np.empty((len(codes), 2), np.int64)
-    last_k_bases = (1 << 2 * k) - 1  # as a mask
-    forward = reverse = bases_since_n = count = 0
-    for code in codes:
-        bases_since_n = 0 if code == N else bases_since_n + 1
-        base = int(code & 3)
-        complement = 3 - base
-        forward = (forward << 2 | base) & last_k_bases
-        reverse = reverse >> 2 | complement << 2 * (k - 1)
-        if bases_since_n >= k:
-            kmers[count, 0], kmers[count, 1] = forward, reverse
-            count += 1
-    return kmers[:count]
+        Args:
+            reads: The sequences to look up.
+            count: How many candidates to give for each, the best first, filled out with -1.
+            before: For each read, a number of a target. Only earlier ones are then named.
+        """
+        before = np.full(reads.size, self._targets) if before is None else before
+        lists = self._starts, self._entries, self._longest_list
+        return _most_voted(reads, self._hashing, lists, self._targets, count, before)
 
 
 @compiled()
-def _index(codes: np.ndarray, offsets: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """The references that hold k-mer x are `owners[starts[x]:starts[x + 1]]`."""
-    # This is a counting sort. The running sum gives where each k-mer's owners end, and filling
-    # them in from the back leaves where they start.
-    starts = np.zeros(4**k + 1, np.int32)
-    for reference in range(len(offsets) - 1):
-        for kmer in _kmers(codes[offsets[reference] : offsets[reference + 1]], k)[:, 0]:
-            starts[kmer] += 1
-    for kmer in range(4**k):
-        starts[kmer + 1] += starts[kmer]
-    owners = np.empty(starts[-1], np.int32)
-    for reference in range(len(offsets) - 1):
-        for kmer in _kmers(codes[offsets[reference] : offsets[reference + 1]], k)[:, 0]:
-            starts[kmer] -= 1
-            owners[starts[kmer]] = reference
-    return starts, owners
+def _keys(spans: Spans, number: int, hashing: tuple[int, int, int], keys: np.ndarray) -> int:
+    """Write `2 * list + strand` for each sampled k-mer of one sequence, and give their number."""
+    k, sampled, list_bits = hashing
+    last_k_bases, top = np.uint64((1 << 2 * k) - 1), np.uint64(2 * k - 2)
+    forward = reverse = count = np.uint64(0)
+    codes, turned = spans.codes[spans.starts[number] :], spans.turned[number]
+    for i in range(spans.lengths[number]):
+        base = np.uint64(codes[i] & 3)
+        forward = (forward << np.uint64(2) | base) & last_k_bases
+        reverse = reverse >> np.uint64(2) | (np.uint64(3) - base) << top
+        mixed = min(forward, reverse) * _MIXER
+        strand = np.uint64((reverse < forward) != turned)
+        keys[count] = mixed << np.uint64(_SAMPLING_BITS) >> np.uint64(64 - list_bits) << np.uint64(1) | strand
+        is_sampled = mixed >> np.uint64(64 - _SAMPLING_BITS) < np.uint64(sampled)
+        count += np.uint64(is_sampled & (i >= k - 1))  # with no branch to mispredict
+    return np.int64(count)
 
 
-@compiled()
+@compiled(nogil=True)
+def _index(targets: Spans, hashing: tuple[int, int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """List x is `entries[starts[x]:starts[x + 1]]`, with the earlier targets first."""
+    # This is a counting sort. The running sum gives where each list ends, and filling the lists
+    # from the back leaves where they start.
+    starts = np.zeros((1 << hashing[2]) + 1, np.uint32)
+    keys = np.empty(_longest(targets) + 1, np.uint32)
+    for target in range(len(targets.starts)):
+        for at in range(_keys(targets, target, hashing, keys)):
+            starts[keys[at] >> 1] += 1
+    for x in range(len(starts) - 1):
+        starts[x + 1] += starts[x]
+    entries = np.empty(starts[-1], np.uint32)
+    for target in range(len(targets.starts) - 1, -1, -1):
+        for at in range(_keys(targets, target, hashing, keys)):
+            starts[keys[at] >> 1] -= 1
+            entries[starts[keys[at] >> 1]] = 2 * target + (keys[at] & 1)
+    return starts, entries
+
+
+@compiled(nogil=True)
 def _most_voted(
-    codes: np.ndarray,
-    offsets: np.ndarray,
-    k: int,
-    starts: np.ndarray,
-    owners: np.ndarray,
-    max_owners: int,
-    references: int,
-) -> np.ndarray:
-    """A row of candidates for each read, the best first. Each shared k-mer is one vote."""
-    best = np.full((len(offsets) - 1, _CANDIDATES), _NO_CANDIDATE, np.int32)
-    votes = np.zeros(2 * references, np.int32)
+    reads: Spans,
+    hashing: tuple[int, int, int],
+    lists: tuple[np.ndarray, np.ndarray, int],
+    targets: int,
+    count: int,
+    before: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    starts, entries, longest_list = lists
+    best = np.full((len(reads.starts), count), NO_CANDIDATE, np.int32)
+    best_votes = np.zeros((len(reads.starts), count), np.int32)
+    room = _longest(reads) + 1
+    keys, firsts, sizes = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
+    votes = np.zeros(2 * targets, np.int32)
     # Listing the candidates that have a vote saves scanning and clearing all of `votes`.
-    voted_for = np.empty(2 * references, np.int32)
-    for read, row in enumerate(best):
-        count = 0
-        kmers = _kmers(codes[offsets[read] : offsets[read + 1]], k).ravel()
-        # These are looked up in a pass of their own, so that the cache misses overlap.
-        first_owner, end_of_owners = starts[kmers], starts[kmers + 1]
-        for at in range(len(kmers)):
-            if end_of_owners[at] - first_owner[at] > max_owners:
-                continue
-            strand = at % 2
-            for entry in range(first_owner[at], end_of_owners[at]):
-                candidate = 2 * owners[entry] + strand
-                if votes[candidate] == 0:
-                    voted_for[count] = candidate
-                    count += 1
-                votes[candidate] += 1
-        for rank in range(min(count, _CANDIDATES)):
-            winner = voted_for[0]
-            for candidate in voted_for[:count]:
-                if votes[candidate] > votes[winner]:
-                    winner = candidate
-            row[rank], votes[winner] = winner, 0
-        for candidate in voted_for[:count]:
+    voted_for = np.empty(2 * targets + 1, np.uint32)
+    for read in range(len(best)):
+        found = voted = np.uint64(0)
+        # The lists are found in a pass of their own, so that the cache misses overlap.
+        for at in range(_keys(reads, read, hashing, keys)):
+            key = keys[at]
+            keys[found], firsts[found] = key, starts[key >> 1]
+            sizes[found] = starts[(key >> 1) + 1] - firsts[found]
+            found += np.uint64(sizes[found] > 0)
+        for at in range(found):
+            is_short = sizes[at] <= longest_list
+            for entry in range(sizes[at] if is_short else _HEAD_OF_LONG_LIST):
+                candidate = np.uint32(entries[np.uint32(firsts[at] + entry)] ^ keys[at] & 1)
+                voted_for[voted] = candidate
+                voted += np.uint64(votes[candidate] == 0)
+                votes[candidate] += VOTE if is_short else 1
+        for at in range(voted):
+            candidate = voted_for[at]
+            if votes[candidate] >= best_votes[read, -1] and candidate < 2 * before[read]:
+                _insert(best, best_votes, read, candidate, votes[candidate])
             votes[candidate] = 0
-    return best
+    return best, best_votes
+
+
+@compiled(inline="always")
+def _insert(best: np.ndarray, votes: np.ndarray, read: int, candidate: int, own: int) -> None:
+    """Put a candidate into a read's sorted row. A tie goes to the earlier target."""
+    for rank in range(best.shape[1] - 1, -1, -1):
+        if votes[read, rank] > own or (votes[read, rank] == own and best[read, rank] < candidate):
+            break
+        if rank + 1 < best.shape[1]:
+            best[read, rank + 1], votes[read, rank + 1] = best[read, rank], votes[read, rank]
+        best[read, rank], votes[read, rank] = candidate, own
+
+
+@compiled()
+def _longest(spans: Spans) -> int:
+    return spans.lengths.max() if len(spans.lengths) else 0

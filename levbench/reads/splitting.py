@@ -1,0 +1,150 @@
+"""Splitting a cluster where some of its reads share differences that noise does not explain."""
+
+import numpy as np
+
+from levbench.compiling import compiled
+from levbench.reads.alignment import KINDS, edits_between, traced_edits
+from levbench.reads.centres import appended, revote, voted, waves_for
+from levbench.reads.evidence import FEWEST_DIFFERENCES, is_own_oligo, repeats_needed
+from levbench.reads.noise import RELATED_SHARE, Noise
+from levbench.reads.partition import Members, Partition
+from levbench.reads.spans import Spans, fetch
+from levbench.sequences import Sequences
+
+_FEWEST_READS = 3
+_ROUNDS = 2  # of giving each read to the nearer of two centres, and voting on both again
+_DOUBT = 1  # a trial is made with this many repeats too few, since alignments can hide some
+
+
+def split(partition: Partition, noise: Noise) -> int:
+    """Split clusters in two until none holds two oligos, and give the number of splits."""
+    before = partition.centres.size
+    clusters = np.flatnonzero(partition.sizes >= _FEWEST_READS)
+    while len(clusters):
+        members = partition.members(clusters)
+        leaves, codes, offsets = _split_each(partition.centres.take(clusters), members, noise)
+        leavers = members.numbers[leaves]
+        were_split, place = np.unique(partition.labels[leavers], return_inverse=True)
+        if not len(were_split):
+            break
+        new = partition.centres.size + np.arange(len(were_split))
+        partition.labels[leavers] = new[place]
+        partition.set_centres(new, Sequences(codes, offsets))
+        revote(partition, were_split)
+        clusters = np.append(were_split, new)
+    return partition.centres.size - before
+
+
+@compiled()
+def _split_each(
+    centres: Spans, members: Members, noise: Noise
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which members leave their cluster, and the packed centres of the clusters that they found."""
+    leaves, waves = np.zeros(len(members.copies), np.bool_), waves_for(centres, members)
+    codes, offsets = np.empty(0, np.uint8), [0]
+    for cluster in range(len(centres.starts)):
+        centre = fetch(centres, cluster)
+        own = np.arange(members.offsets[cluster], members.offsets[cluster + 1])
+        suspects = _suspects(centre, members, own, noise, waves)
+        if 0 < len(suspects) < len(own):
+            leavers, new_centre = _try_split(centre, members, own, suspects, noise, waves)
+            if len(leavers):
+                leaves[leavers] = True
+                codes = appended(codes, offsets[-1], new_centre)
+                offsets.append(offsets[-1] + len(new_centre))
+    return leaves, codes[: offsets[-1]], np.array(offsets)
+
+
+@compiled()
+def _suspects(
+    centre: np.ndarray, members: Members, own: np.ndarray, noise: Noise, waves: np.ndarray
+) -> np.ndarray:
+    """The members with the one edit that goes together with the most others, if it has enough."""
+    edits, starts = _edits_of_each(centre, members, own, waves)
+    copies = members.copies[own]
+    owner = np.repeat(np.arange(len(own)), np.diff(starts))
+    by_edit = np.sort(edits.astype(np.int64) << 32 | owner)
+    together = np.zeros(KINDS * (len(centre) + 1), np.int32)
+    most_repeats, suspects = repeats_needed(noise, len(centre)) - _DOUBT, own[:0]
+    first = 0
+    for last in range(len(by_edit)):
+        if last + 1 < len(by_edit) and by_edit[last + 1] >> 32 == by_edit[last] >> 32:
+            continue
+        if last > first or copies[by_edit[last] & 0xFFFFFFFF] > 1:
+            carriers = np.unique(by_edit[first : last + 1] & 0xFFFFFFFF)
+            repeats = _repeats(carriers, copies, edits, starts, together)
+            if repeats >= most_repeats and len(carriers) < len(own):
+                most_repeats, suspects = repeats + 0.5, own[carriers]
+        first = last + 1
+    return suspects
+
+
+@compiled()
+def _edits_of_each(
+    centre: np.ndarray, members: Members, own: np.ndarray, waves: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """All their edits from the centre, and where each member's start. A fragment has none."""
+    limit = int(RELATED_SHARE * len(centre))
+    edits, starts = np.empty(len(own), np.int32), np.zeros(len(own) + 1, np.int64)
+    for i, member in enumerate(own):
+        read = fetch(members.reads, member)
+        count = edits_between(centre, read, limit, waves)
+        starts[i + 1] = starts[i]
+        if 0 < count <= limit:
+            edits = appended(edits, starts[i], traced_edits(centre, read, count, waves))
+            starts[i + 1] += count
+    return edits[: starts[-1]], starts
+
+
+@compiled()
+def _repeats(
+    carriers: np.ndarray,
+    copies: np.ndarray,
+    edits: np.ndarray,
+    starts: np.ndarray,
+    together: np.ndarray,
+) -> int:
+    """The edits that a centre of their own would save these members. `together` is zeros."""
+    size = 0
+    for member in carriers:
+        size += copies[member]
+        for at in range(starts[member], starts[member + 1]):
+            together[edits[at]] += copies[member]
+    shared = saved = 0
+    for member in carriers:
+        for at in range(starts[member], starts[member + 1]):
+            having, together[edits[at]] = min(together[edits[at]], size), 0
+            if 2 * having > size:
+                shared, saved = shared + 1, saved + having - (size - having) - 1
+    return saved if shared >= FEWEST_DIFFERENCES else 0
+
+
+@compiled()
+def _try_split(
+    centre: np.ndarray,
+    members: Members,
+    own: np.ndarray,
+    suspects: np.ndarray,
+    noise: Noise,
+    waves: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The members that leave and their centre, or no members if the split is unfounded."""
+    leavers, stayers = suspects, own
+    new_centre = voted(fetch(members.reads, suspects[0]), members, suspects, waves)
+    for _ in range(_ROUNDS):
+        is_nearer = np.zeros(len(own), np.bool_)
+        for i, member in enumerate(own):
+            read = fetch(members.reads, member)
+            to_old = edits_between(centre, read, len(centre), waves)
+            is_nearer[i] = to_old > 0 and edits_between(new_centre, read, to_old - 1, waves) < to_old
+        leavers, stayers = own[is_nearer], own[~is_nearer]
+        if not (len(leavers) and len(stayers)):
+            return own[:0], centre
+        new_centre = voted(new_centre, members, leavers, waves)
+        centre = voted(centre, members, stayers, waves)
+    leaving, staying = members.copies[leavers].sum(), members.copies[stayers].sum()
+    if leaving <= staying:
+        is_founded = is_own_oligo(new_centre, members, leavers, centre, staying, noise, waves)
+    else:
+        is_founded = is_own_oligo(centre, members, stayers, new_centre, leaving, noise, waves)
+    return leavers if is_founded else own[:0], new_centre
