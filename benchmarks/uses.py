@@ -1,6 +1,6 @@
-"""Search and clustering beside their rivals, on one thread.
+"""Clustering beside its rival, on one thread.
 
-    python -m benchmarks.uses [search] [scale] [unseen] [--cnr FOLDER] [--lcrc FOLDER]
+    python -m benchmarks.uses [scale] [unseen] [--cnr FOLDER] [--lcrc FOLDER]
 
 Linux only. The two folders hold real reads, which `levbench cluster` and CD-HIT then both cluster.
 """
@@ -14,22 +14,17 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
-from levbench_baselines.binned_minhash import BinnedMinHash
 from levbench_baselines.tools.cd_hit import CdHit
-from levbench_baselines.tools.exact import ExactSearch
 from tabulate import tabulate
 
-from benchmarks.ratios import as_in_a_cell, fitted
-from levbench import Sequences, Tuning, load_dataset
+from benchmarks.ratios import as_in_a_cell
+from levbench import Sequences
 from levbench.data.local import read_clusters
 from levbench.data.simulate import Simulation, simulate
-from levbench.indexes.auto import Auto
 from levbench.io.inputs import Input
 from levbench.io.layouts import read_reads
-from levbench.model import Model
 from levbench.reads.strands import canonical
 from levbench.tasks.cluster import pool_of, scores
-from levbench.tasks.search import Problem, search_with_model, search_with_tool
 from levbench.tasks.timing import timed_job
 
 # The child's own high-water mark: `getrusage` would carry over this process's.
@@ -104,30 +99,6 @@ def real(name: str, reads_file: Path, references: Path) -> list[list]:
     return lines
 
 
-def search() -> None:
-    """Our settings and the exact search's cutoff are both chosen on validation reads."""
-    data = load_dataset()
-    problem = Problem.of([data.test, data.validation, data.train], None, 10_000)
-    tuning = Problem.of([data.validation, data.test, data.train], None, 5000)
-
-    def cost(model: Model) -> tuple[float, float]:
-        found = search_with_model(model, Auto, tuning).metrics
-        return -min(found["top1"], 0.9995), found["search_s"]
-
-    candidates = [BinnedMinHash(k=k, bins=bins) for k in (11, 12, 14) for bins in (16, 32, 64)]
-    model = min((fitted(method, data, 0) for method in candidates), key=cost)
-    rows = {repr(model.method): search_with_model(model, Auto, problem)}
-    exact = ExactSearch()
-    exact.tune(Tuning(data.validation, data.validation_pairs, score=float))
-    rows["exact"] = search_with_tool(exact, problem)
-    lines = [
-        [name, found["top1"], found["setup_s"] + found["queries"] / found["queries_per_s"]]
-        for name, found in ((name, row.metrics) for name, row in rows.items())
-    ]
-    show(lines, ["10,000 reads, set-up included", "top 1", "seconds"])
-    print(f"cutoff {exact.cutoff}; ratio {lines[1][2] / lines[0][2]:.0f}×\n")  # type: ignore[operator]
-
-
 def pools(settings: dict[str, dict]) -> None:
     lines = []
     for name, each in settings.items():
@@ -153,8 +124,6 @@ if __name__ == "__main__":
         show(real("CNR", given.cnr / "Clusters.txt", given.cnr / "Centers.txt"), columns)
     if given.lcrc:
         show(real("LCRC", given.lcrc / "reads.fastq.gz", given.lcrc / "references.fasta"), columns)
-    if "search" in given.parts:
-        search()
     if "scale" in given.parts:
         pools({f"{n:,} oligos": {"oligos": n, "coverage": 28} for n in (7200, 72_000)})
     if "unseen" in given.parts:

@@ -76,6 +76,7 @@ class Result(BaseModel):
     metrics: dict[str, float] = {}
     arrays: dict[str, str] = {}
     chosen: dict[str, Any] = {}  # the parameters that the plugin set for itself on validation
+    settings: dict[str, str] = {}  # named texts from the task, such as what validation chose
     index: str = ""  # the one that was used, if the task uses one
     fit: Fit | None = None
     seconds: float = 0

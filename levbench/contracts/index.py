@@ -57,6 +57,13 @@ class Index(Plugin):
         """
         raise NotImplementedError(f"{self.name} must define nearest(self, queries, k)")
 
+    def alternatives(self, items: np.ndarray, space: Space) -> list["Index"]:
+        """The empty indexes among which validation reads choose for a search of `items`.
+
+        By default it is this one alone.
+        """
+        return [self]
+
     def description(self) -> str:
         """What the record says was used, by default the name and the parameters."""
         return repr(self)

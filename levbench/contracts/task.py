@@ -26,10 +26,14 @@ class Measurement:
     Attributes:
         metrics: Named numbers. Each becomes a column of `results.csv`.
         arrays: Named arrays of numbers, for figures. They are stored to one part in 4,000.
+        settings: Named texts, such as what validation chose. A report has them as `row.settings`.
+        index: The description of the index that served, if the task tried several.
     """
 
     metrics: dict[str, float] = field(default_factory=dict)
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)
+    index: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Context:
         refit: Fits the same method under the same conditions to another data set.
         new_index: Makes an empty index of the kind that the run chose. A task that calls it must
             set `uses_index`.
+        sequences: The budget's number of training sequences, by which a task may scale its work.
     """
 
     dataset: Dataset
@@ -50,6 +55,7 @@ class Context:
     seed: int
     refit: Callable[[Dataset], Model]
     new_index: Callable[[], Index]
+    sequences: int = 0
 
     def tune(self, tool: Tool, score: Callable[[], float]) -> None:
         """Let a tool choose its settings. `score` must try it on validation reads alone."""

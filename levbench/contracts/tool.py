@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from shutil import which
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -49,10 +49,13 @@ class Tool(Plugin):
         program_seconds: How long the programs started by `execute` have run. If a job starts any,
             only they are timed, and not the writing and parsing of their files.
         peak_megabytes: Set this in a job if the program reports its own peak memory.
+        query_seconds: Set this in `search` if the program reports how long the queries alone took.
+            Starting it and loading its index then count once, as build time.
     """
 
     program_seconds: float = 0.0
     peak_megabytes: float | None = None
+    query_seconds: float | None = None
 
     def version(self) -> str:
         """The version of the program, which goes into the record and its key.
@@ -71,6 +74,14 @@ class Tool(Plugin):
         """A label for each read, equal for the reads of one cluster. All are on one strand."""
         raise NotImplementedError
 
+    def search_settings(self) -> list[dict[str, Any]]:
+        """Values of its parameters that trade speed for recall, fastest first. This is optional.
+
+        The search task prepares a copy of the tool for each, tries it on validation reads, and
+        draws the best as a curve. It calls `tune` first, anew for each pool and error rate.
+        """
+        return [{}]
+
     def prepare(self, references: list[str]) -> None:
         """Index the references for the `search` that follows. This is optional."""
 
@@ -80,7 +91,7 @@ class Tool(Plugin):
         """Each query's k best references, as two arrays of len(queries) by k.
 
         The first has their numbers, filled out with -1. The second has their distances, or any
-        other score for which lower is better, so that ties can be told.
+        other score for which lower is better, by which they are put in order.
         """
         raise NotImplementedError
 

@@ -21,12 +21,12 @@ class Auto(Index):
     _chosen: Index = BruteForce()
 
     def build(self, items: np.ndarray, space: Space) -> None:
-        if space.metric == "hamming" and items.dtype.kind in "iu" and items.itemsize >= _HASH_BYTES:
+        if _are_hashes(items, space):
             self._chosen = lists = InvertedLists()
             lists.build(items, space)
             if lists.share_read_whole > _LEAST_SHARE_READ:
                 return
-        if space.metric not in EUCLIDEAN_METRICS or len(items) < GRAPH_FROM:
+        if not _suit_a_graph(items, space):
             self._chosen = BruteForce()
         elif not isinstance(self._chosen, Graph):  # one that is already there only grows
             self._chosen = Graph()
@@ -35,5 +35,18 @@ class Auto(Index):
     def nearest(self, queries: np.ndarray, k: int) -> np.ndarray:
         return self._chosen.nearest(queries, k)
 
+    def alternatives(self, items: np.ndarray, space: Space) -> list[Index]:
+        if _are_hashes(items, space):
+            return [BruteForce(), InvertedLists()]
+        return [BruteForce(), Graph()] if _suit_a_graph(items, space) else [BruteForce()]
+
     def description(self) -> str:
         return self._chosen.description()
+
+
+def _are_hashes(items: np.ndarray, space: Space) -> bool:
+    return space.metric == "hamming" and items.dtype.kind in "iu" and items.itemsize >= _HASH_BYTES
+
+
+def _suit_a_graph(items: np.ndarray, space: Space) -> bool:
+    return space.metric in EUCLIDEAN_METRICS and len(items) >= GRAPH_FROM

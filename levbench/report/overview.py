@@ -103,6 +103,9 @@ def _search(results: Results) -> _Group:
         "Top 1 is the share of reads whose own reference is found first, and total s is the time "
         "in seconds to index the references and search for all test reads."
     )
+    if results.plan.data.pairing != "clusters":
+        columns = {"top 10": partial(accuracy, rivals=rows, metric="top10", digits=4), **columns}
+        meaning += " In unclustered data, top k is the share that is found of the true k nearest."
     return _Group(rows, columns, [meaning])
 
 

@@ -98,6 +98,11 @@ class Row:
         """The parameters that it set for itself on validation, under its first seed."""
         return {k: v for record in self._sound_records()[::-1] for k, v in record.chosen.items()}
 
+    @property
+    def settings(self) -> dict[str, str]:
+        """The named texts that its tasks recorded, under its first seed."""
+        return {k: v for record in self._sound_records()[::-1] for k, v in record.settings.items()}
+
     def values(self, metric: str) -> np.ndarray:
         """The metric for each seed that has it."""
         sound = [] if self.failed else self.outcomes

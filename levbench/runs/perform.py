@@ -63,8 +63,14 @@ class _Performance:
             import_module(library)  # so that torch is there to be seeded
         result = Result(status="ok", hardware=job.hardware)
         result.versions = versions_of({*_ALWAYS_RECORDED, *job.versions})
+        conditions = job.conditions
         context = Context(
-            dataset, job.conditions.subset, job.conditions.seed, self.fit, self.new_index
+            dataset,
+            conditions.subset,
+            conditions.seed,
+            self.fit,
+            self.new_index,
+            conditions.sequences,
         )
         with self.opened_by_job.watching():
             self.load_plugins()
@@ -75,9 +81,9 @@ class _Performance:
 
         result.metrics |= {name: float(value) for name, value in measured.metrics.items()}
         result.arrays = {name: encode(array) for name, array in measured.arrays.items()}
-        result.index = max(self.indexes_built, default=(0, ""))[
-            1
-        ]  # the rest were warm-ups or small
+        result.settings = measured.settings
+        _, largest_index = max(self.indexes_built, default=(0, ""))  # the rest were warm-ups
+        result.index = measured.index or largest_index
         code = {kind: choice.code for kind, choice in self.plugins.items()}
         result.files = self.opened_by_job.digests(code)
         return result

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-from resource import RUSAGE_SELF, getrusage
 from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,7 +15,7 @@ from levbench.model import Model
 from levbench.reads.clustering import Clustering
 from levbench.reads.threshold import threshold_between
 from levbench.sequences import Sequences, offsets_of
-from levbench.tasks.timing import timed_job
+from levbench.tasks.timing import peak_megabytes, timed_job
 
 if TYPE_CHECKING:
     from levbench.report.blocks import Block
@@ -53,7 +51,7 @@ class ClusterTask(Task):
         costs = {
             "cluster_s": perf_counter() - start,
             "comparisons": clustering.comparisons,
-            "memory_mb": _peak_megabytes(),
+            "memory_mb": peak_megabytes(),
         }
         facts = {"threshold": int(threshold.link), "pool_reads": len(labels)}
         return Measurement(scores(labels, pool.truth, pool.scored) | costs | facts)
@@ -120,9 +118,3 @@ def _pool(context: Context, *splits: Clusters) -> Pool:
     if context.dataset.pairing != "clusters":
         raise Skip("these data have no true clusters to score")
     return pool_of(list(splits), context.subset and context.subset // _PAIRS_PER_CLUSTER)
-
-
-def _peak_megabytes() -> float:
-    """Of this whole process, with its libraries and the data set."""
-    units_in_a_megabyte = 1e6 if sys.platform == "darwin" else 1e3
-    return getrusage(RUSAGE_SELF).ru_maxrss / units_in_a_megabyte

@@ -1,166 +1,185 @@
-"""Each test read looks for its reference among all the references of the pool."""
+"""Reads look for their references: recall against speed, over error rates and sizes of pool."""
 
 from __future__ import annotations
 
-from time import perf_counter
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cpdist
+from pydantic import Field
 
-from levbench.contracts.index import NOT_FOUND, Index, Space
 from levbench.contracts.task import Context, Measurement, Task
 from levbench.contracts.tool import Tool
-from levbench.data.dataset import Clusters
-from levbench.errors import UserError
-from levbench.indexes.lookup import Lookup
-from levbench.model import Model, compare
+from levbench.errors import Skip
+from levbench.model import Model
+from levbench.reads.verify import best_verified
 from levbench.sequences import Sequences
-from levbench.tasks.timing import timed_job
+from levbench.tasks.search_curve import Point, curve
+from levbench.tasks.search_problems import (
+    Problem,
+    noisy_problem,
+    problem_of_data,
+    random_references,
+)
+from levbench.tasks.search_searchers import (
+    OverBudget,
+    Searcher,
+    Searchers,
+    ToolSearcher,
+    method_searchers,
+    tool_searchers,
+)
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from levbench.report.blocks import Block
     from levbench.report.results import Results
 
-CANDIDATES = 1, 2, 5, 10, 20  # verified for each read, at the points of the recall curve
 _TOP_PLACES = 1, 5, 10
-_COMPARISONS = 10**8  # the sample of reads is as large as this many allow
-_WARM_UP_READS = 64
+
+_LARGE_BUDGET = 400_000  # training sequences, from which a run affords the largest pool
+_ERRORS, _SMOKE_ERRORS = [2, 6, 12, 18, 24, 30], [18]  # percent
+_POOLS, _LARGEST_POOL = [10_000, 100_000], 1_000_000
+_SECONDS, _LARGE_SECONDS = 0.5, 4.0  # for one pass over the reads
+_PASSES_IN_A_BUILD = 120  # embedding the references, or indexing them, may take as long as these
 
 
 class SearchTask(Task):
-    """How often, and how fast, each test read finds its own reference."""
+    """How often, and how fast, a read finds its own reference or its nearest neighbours.
+
+    The data set's own reads search its references. Then reads with each percentage of `errors`
+    search each of the `pools`, which hold that many random references of the data's length.
+    `queries` is the most reads that are scored at a point, and a searcher that needs more than
+    `seconds` for them is scored on fewer. The budget decides what is left at its default.
+    """
 
     name = "search"
     timed = True
     uses_index = True
     tool_jobs = ("search",)
 
+    errors: Annotated[str, Field(pattern=r"^(auto|\d{1,2}(\|\d{1,2})*)$")] = "auto"
+    pools: Annotated[str, Field(pattern=r"^(auto|none|[1-9]\d{1,7}(\|[1-9]\d{1,7})*)$")] = "auto"
+    queries: Annotated[int, Field(gt=0)] = 1000
+    seconds: Annotated[float, Field(ge=0)] = 0  # at 0, the budget decides
+
     def measure(self, model: Model, context: Context) -> Measurement:
-        data = context.dataset
-        problem = Problem.of([data.test, data.validation, data.train], context.subset)
-        return search_with_model(model, context.new_index, problem)
+        most_seconds, notes = _PASSES_IN_A_BUILD * self._seconds(context), list[str]()
+        result, preferred = self._measure(
+            lambda references: method_searchers(model, context, references, most_seconds, notes),
+            context,
+        )
+        result.index = preferred.setting
+        if notes:
+            result.settings["indexes_left_out"] = " ".join(notes)
+        return result
 
     def measure_tool(self, tool: Tool, context: Context) -> Measurement:
-        data = context.dataset
-
-        def top1_on_validation() -> float:
-            trial = Problem.of([data.validation, data.train], context.subset)
-            return search_with_tool(tool, trial).metrics["top1"]
-
-        context.tune(tool, top1_on_validation)
-        problem = Problem.of([data.test, data.validation, data.train], context.subset)
-        return search_with_tool(tool, problem)
+        result, preferred = self._measure(
+            lambda references: tool_searchers(tool, references), context
+        )
+        assert isinstance(preferred, ToolSearcher)
+        vars(tool).update(preferred.tool.parameter_values())  # which the record shows as chosen
+        return result
 
     def report(self, results: Results) -> list[Block]:
         from levbench.tasks.search_report import report
 
         return report(results)
 
+    def _measure(
+        self, searchers_of: Callable[[Sequences], Searchers], context: Context
+    ) -> tuple[Measurement, Searcher]:
+        """Every figure, and the searcher that validation prefers for the data's own reads."""
+        data, seconds = context.dataset, self._seconds(context)
+        problem = problem_of_data(data, self._queries(context), context.subset)
+        try:
+            points = curve(searchers_of(problem.references)(problem.validation), problem, seconds)
+        except OverBudget as reason:
+            raise Skip(f"{reason}: raise the budget, or the task's `seconds`") from None
+        result = Measurement()
+        _record(result, "", problem, points)
+        test_reads = len(data.test.sequences)
+        if data.pairing == "clusters":
+            test_reads -= len(data.test)  # each cluster's reference
+        search_s = result.metrics["setup_s"] + test_reads / points[-1].queries_per_s
+        result.metrics |= {"test_reads": test_reads, "search_s": search_s}
 
-class Problem(NamedTuple):
-    """A sample of reads, and the references among which each has its own."""
+        length = int(np.median(problem.references.lengths))
+        for size in self._pools(context):
+            self._sweep(result, searchers_of, random_references(size, length), context)
+        return result, points[-1].searcher
 
-    references: np.ndarray  # of strings
-    reads: list[str]
-    own: np.ndarray  # the number of each read's reference
-    all_reads: int  # how many the sample was drawn from
+    def _sweep(
+        self,
+        result: Measurement,
+        searchers_of: Callable[[Sequences], Searchers],
+        references: Sequences,
+        context: Context,
+    ) -> None:
+        """Add each error rate's figures for one pool, or the reason why there are none."""
+        percents = self._errors(context)
+        names = {percent: f"n{len(references)}_e{percent}_" for percent in percents}
+        try:
+            searchers = searchers_of(references)
+        except OverBudget as reason:
+            result.settings |= {f"{name}left_out": str(reason) for name in names.values()}
+            return
+        for percent, name in names.items():
+            problem = noisy_problem(references, percent, self._queries(context))
+            try:
+                points = curve(searchers(problem.validation), problem, self._seconds(context))
+            except OverBudget as reason:
+                result.settings[f"{name}left_out"] = str(reason)
+            else:
+                _record(result, name, problem, points)
 
-    @classmethod
-    def of(cls, splits: list[Clusters], subset: int | None, count: int | None = None) -> Problem:
-        """The reads are the first split's. A cluster's first member is taken as its reference."""
-        firsts = [split.sequences[split.offsets[:-1][:subset]] for split in splits]
-        references = np.array(Sequences.concatenate(firsts).tolist(), dtype=object)
-        order = np.random.default_rng(1).permutation(len(references))  # so no tie favours a split
-        asking = splits[0]
-        offsets = asking.offsets[: subset + 1] if subset else asking.offsets
-        reads = np.setdiff1d(np.arange(offsets[-1]), offsets)
-        count = subset or count or _COMPARISONS // len(references) + 1
-        sample = np.random.default_rng(0).permutation(reads)[:count]
-        own = order.argsort()[asking.labels[sample]]
-        return cls(references[order], asking.sequences[sample].tolist(), own, len(reads))
+    def _queries(self, context: Context) -> int:
+        return min(self.queries, context.subset or self.queries)
 
-    def is_as_near_as_own(self, candidates: np.ndarray, own_edits: np.ndarray) -> np.ndarray:
-        """Verify one candidate for each read, by exact distance."""
-        return (self.edits_to(candidates) <= own_edits) & (candidates != NOT_FOUND)
+    def _errors(self, context: Context) -> list[int]:
+        if self.errors != "auto":
+            return _numbers_in(self.errors)
+        return _SMOKE_ERRORS if context.subset else _ERRORS
 
-    def edits_to(self, candidates: np.ndarray) -> np.ndarray:
-        return cpdist(self.reads, self.references[candidates].tolist(), scorer=Levenshtein.distance)
+    def _pools(self, context: Context) -> list[int]:
+        if self.pools == "none" or (self.pools == "auto" and context.dataset.pairing != "clusters"):
+            return []
+        if self.pools != "auto":
+            return _numbers_in(self.pools)
+        if context.subset:
+            return [context.subset]
+        return [*_POOLS, _LARGEST_POOL] if context.sequences >= _LARGE_BUDGET else _POOLS
 
-    def seconds_for_all(self, setup: float, querying: float) -> float:
-        """The time for all the reads, at the pace of the sample."""
-        return setup + querying * self.all_reads / len(self.reads)
-
-
-def search_with_model(
-    model: Model, new_index: Callable[[], Index], problem: Problem
-) -> Measurement:
-    """Embed and index the references, look up the reads, and verify more and more candidates."""
-    space = Space.of(model.method)
-    few = model.embed(problem.reads[:_WARM_UP_READS])
-    Lookup(new_index(), space).add(few).nearest(few, 1)  # loads the compiled loops
-    compare(model.method, few, few)
-
-    start = perf_counter()
-    items = model.embed(problem.references)
-    lookup = Lookup(new_index(), space).add(items)
-    setup = perf_counter() - start
-
-    start = perf_counter()
-    queries = model.embed(problem.reads)
-    found = lookup.nearest(queries, CANDIDATES[-1])
-    # An index may be approximate, so the method's own distance has the last word on the order.
-    distance = np.stack([compare(model.method, queries, items[column]) for column in found.T], 1)
-    found, distance = _best_first(found, distance)
-    querying = perf_counter() - start
-
-    result = Measurement(_scores(problem, found, distance, setup, querying))
-    own_edits, recalled = problem.edits_to(problem.own), np.zeros(len(problem.reads), bool)
-    curve = []
-    for verified, candidates in enumerate(found.T, 1):
-        start = perf_counter()
-        recalled |= problem.is_as_near_as_own(candidates, own_edits)
-        querying += perf_counter() - start
-        if verified in CANDIDATES:
-            curve.append([verified, recalled.mean(), problem.seconds_for_all(setup, querying)])
-    result.arrays["recall_curve"] = np.array(curve)
-    return result
+    def _seconds(self, context: Context) -> float:
+        return self.seconds or (_LARGE_SECONDS if context.sequences >= _LARGE_BUDGET else _SECONDS)
 
 
-def search_with_tool(tool: Tool, problem: Problem) -> Measurement:
-    """A tool verifies as it sees fit, so its recall is one point: that of its first answer."""
-    references, k = problem.references.tolist(), CANDIDATES[-1]
-    _, setup = timed_job(tool, tool.prepare, references)
-    answer, querying = timed_job(tool, tool.search, problem.reads, references, k)
-    found, distance = map(np.asarray, answer)
-    if not found.shape == distance.shape == (len(problem.reads), k):
-        raise UserError(f"search gave {found.shape}: it must give two arrays of len(queries) by k")
-    found, distance = _best_first(found, distance)
-    metrics = _scores(problem, found, distance, setup, querying)
-    recall = problem.is_as_near_as_own(found[:, 0], problem.edits_to(problem.own)).mean()
-    return Measurement(metrics, {"recall_curve": np.array([[np.nan, recall, metrics["search_s"]]])})
+def _numbers_in(text: str) -> list[int]:
+    return sorted(set(map(int, text.split("|"))))
 
 
-def _best_first(found: np.ndarray, distance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distance = np.where(found == NOT_FOUND, np.inf, distance)
-    order = distance.argsort(1, kind="stable")
-    return np.take_along_axis(found, order, 1), np.take_along_axis(distance, order, 1)
+def _record(result: Measurement, prefix: str, problem: Problem, points: list[Point]) -> None:
+    """Add one problem's curve, and the figures of the point that validation prefers."""
+    preferred, test = points[-1], problem.test
+    reads = test.reads[: preferred.reads]
+    proposed, _ = preferred.searcher.propose(reads, max(preferred.candidates, *_TOP_PLACES))
 
+    def top(k: int, candidates: int) -> float:
+        answers = best_verified(reads, problem.references, proposed[:, :candidates], k + 1)
+        return test.recall(*answers, k)
 
-def _scores(
-    problem: Problem, found: np.ndarray, distance: np.ndarray, setup: float, querying: float
-) -> dict[str, float]:
-    """A reference that ties with others takes the last of their places."""
-    to_own = np.where(found == problem.own[:, None], distance, np.inf).min(1, keepdims=True)
-    place = (distance <= to_own).sum(1)
-    return {f"top{k}": np.mean(place <= k) for k in _TOP_PLACES} | {
+    metrics = {f"top{k}": top(k, max(preferred.candidates, k)) for k in _TOP_PLACES} | {
+        f"top{test.wanted}": preferred.recall,
+        "top1_unverified": top(1, candidates=1),
+        "candidates": preferred.candidates,
         "references": len(problem.references),
-        "queries": len(problem.reads),
-        "test_reads": problem.all_reads,
-        "setup_s": setup,
-        "queries_per_s": len(problem.reads) / querying,
-        "search_s": problem.seconds_for_all(setup, querying),
+        "queries": preferred.reads,
+        "setup_s": preferred.searcher.build_seconds,
+        "queries_per_s": preferred.queries_per_s,
+        "memory_mb": preferred.searcher.megabytes(),
     }
+    result.metrics |= {prefix + name: value for name, value in metrics.items()}
+    result.arrays[f"{prefix}curve"] = np.array(
+        [[point.candidates, point.reads, point.recall, point.queries_per_s] for point in points]
+    )
+    result.settings[f"{prefix}curve"] = "; ".join(point.searcher.setting for point in points)

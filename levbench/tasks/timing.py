@@ -1,6 +1,8 @@
 """How the timed tasks take a rate."""
 
+import sys
 from collections.abc import Callable, Sequence
+from resource import RUSAGE_SELF, getrusage
 from time import perf_counter, process_time
 from typing import Any, TypeVar
 
@@ -26,6 +28,12 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     start = perf_counter()
     work(*arguments)
     return perf_counter() - start
+
+
+def peak_megabytes() -> float:
+    """The peak memory of this whole process, with its libraries and the data set."""
+    units_in_a_megabyte = 1e6 if sys.platform == "darwin" else 1e3
+    return getrusage(RUSAGE_SELF).ru_maxrss / units_in_a_megabyte
 
 
 def sample_reads(dataset: Dataset, count: int | None = None) -> list[str]:
