@@ -127,9 +127,14 @@ def test_cd_hits_identity_is_lowered_while_accuracy_rises(accuracies, best):
 
 
 def test_the_record_names_the_index_and_another_one_refits_nothing(bench):
-    for index in "auto", "graph[expansion=8]":
+    for index in "brute-force", "graph[expansion=8]":
         bench.run(
-            "binned-minhash[k=8]", "tensor-sketch[window=16,dim=16]", suite="search", index=index
+            "binned-minhash[k=8]",
+            "tensor-sketch[window=16,dim=16]",
+            suite="search",
+            index=index,
+            task="search[pools=none]",
+            tool="exact",
         )
     found = [
         (r["task"], r["status"], r["index"])
@@ -138,9 +143,8 @@ def test_the_record_names_the_index_and_another_one_refits_nothing(bench):
     ]
     assert sorted(found) == [
         *[("error", "ok", "")] * 2,
-        ("search", "ok", "brute-force"),
+        *[("search", "ok", "brute-force")] * 2,
         ("search", "ok", "graph[expansion=8]"),
-        ("search", "ok", "inverted-lists"),
         ("search", "skipped", ""),
     ]
 

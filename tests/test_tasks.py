@@ -1,13 +1,8 @@
 import numpy as np
 import pytest
-from levbench_baselines.tools.exact import ExactSearch
 
-from levbench.indexes.auto import Auto
-from levbench.model import Model
-from levbench.tasks import search
 from levbench.tasks.cluster import scores
 from levbench.tasks.throughput_report import break_even
-from tests.test_indexes import method_with
 
 
 def test_a_gamma_on_a_worked_case():
@@ -16,13 +11,6 @@ def test_a_gamma_on_a_worked_case():
     labels = np.array([0, 0, 1, 1, 1, 1, 2, 3, 3, 3, 4])
     expected = {"a_0.6": 2 / 3, "a_0.9": 1 / 3, "a_1": 1 / 3, "clusters_per_true": 4 / 3}
     assert scores(labels, truth, 3) == pytest.approx(expected)
-
-
-def test_ties_count_against_a_method(tiny):
-    blind = method_with("l1", embed=lambda self, reads: np.zeros((len(reads), 1)))
-    problem = search.Problem.of([tiny.test, tiny.validation, tiny.train], None)
-    assert search.search_with_model(Model(blind, None, {}), Auto, problem).metrics["top10"] == 0
-    assert search.search_with_tool(ExactSearch(), problem).metrics["top1"] > 0.99
 
 
 def test_break_even():

@@ -5,9 +5,9 @@ from typing import Any
 
 from levbench_baselines.tools.aligner import HITS, QUERIES, REFERENCES, Aligner, Hit
 
-# The least length of a seed, and how often a short one may occur, from the fastest to the most
-# sensitive. The program's own choices are 19 and 20.
-_SEEDS = (19, 0), (14, 0), (12, 20), (11, 20), (10, 20), (9, 100)
+# The least length of a seed, and the multiple of it beyond which a match is searched for seeds
+# inside it, from the fastest to the most sensitive.
+_SEEDS = (17, 10.0), (13, 10.0), (11, 10.0), (10, 1.0), (9, 1.0)
 
 # The scores for noisy reads, without that preset's demand for long chains, and a low bar for a hit.
 _NOISY_READS = "-x ont2d -W 0 -T 15"
@@ -17,27 +17,27 @@ _UNMAPPED, _REVERSE_STRAND = 0x4, 0x10  # flags in SAM
 class Bwa(Aligner):
     """`bwa mem`, from Debian's package `bwa`. It cannot be told to search one strand alone.
 
-    `k` is the least length of a seed. A further round of seeding takes the shortest matches that
-    occur under `occurrences` times. Either that is left open is chosen on validation reads.
+    `k` is the least length of a seed. A match over `reseed` times as long is searched for more
+    seeds inside it. Either that is left open is chosen on validation reads.
     """
 
     name = "bwa"
 
     k: int | None = None
-    occurrences: int | None = None
+    reseed: float | None = None
 
     def version(self) -> str:
         return re.findall(r"Version: (\S+)", self.execute("bwa", check=False))[0]
 
     def search_settings(self) -> list[dict[str, Any]]:
-        return self.with_given_values({"k": k, "occurrences": most} for k, most in _SEEDS)
+        return self.with_given_values({"k": k, "reseed": reseed} for k, reseed in _SEEDS)
 
     def index(self, bases: int) -> None:
         vars(self).update(self.search_settings()[0])  # for any parameter that is still open
         self.run(f"bwa index {REFERENCES}")
 
     def align(self, k: int) -> float:
-        seeds = f"-k {self.k} -y {self.occurrences}"
+        seeds = f"-k {self.k} -r {self.reseed}"
         runners_up = "-a" if k > 1 else ""
         files = f"-o {HITS} {REFERENCES} {QUERIES}"
         log = self.run(f"bwa mem -t 1 {_NOISY_READS} {seeds} {runners_up} {files}")

@@ -96,7 +96,7 @@ class ExactSearch(_RapidFuzz):
             )
             for query, edits in enumerate(rows, first):
                 in_reach = np.flatnonzero(edits <= reach)
-                nearest = in_reach[edits[in_reach].argsort()[:k]]
+                nearest = in_reach[edits[in_reach].argsort(kind="stable")[:k]]
                 found[query, : len(nearest)], distance[query, : len(nearest)] = (
                     nearest,
                     edits[nearest],

@@ -7,8 +7,8 @@ from levbench_baselines.tools.aligner import HITS, QUERIES, REFERENCES, Aligner,
 
 # Seeds of k bases, one from each window of w, from the fastest to the most sensitive. The
 # program's presets are made for genomes, and miss most short reads that are noisy.
-_SEEDS = (15, 10), (13, 5), (12, 3), (11, 1), (10, 1), (9, 1), (8, 1), (7, 1)
-_SEEDS_FOR_RELATIVES = (15, 5), (11, 3)  # where a common seed is no primer, and must be kept
+_SEEDS = (15, 10), (13, 5), (11, 3), (11, 1), (10, 1), (9, 1), (8, 1), (7, 1)
+_SEEDS_FOR_RELATIVES = ((11, 3),)  # where a common seed is no primer, and must be kept
 
 _LONE_SEED = 12  # bases: a chain needs so many, in one seed or in two shorter ones
 # A seed is common if it occurs this many times as often as chance has it, and this often besides.

@@ -14,6 +14,7 @@ from levbench.tasks.search_searchers import OverBudget, Searcher
 CANDIDATES = 1, 4, 16, 64, 256  # verified for each read, at the points of a curve
 
 _NEGLIGIBLE_RECALL = 0.0025  # a slower point must gain more than this on validation reads
+_LEAST_SPEED_RATIO = 1.4  # between neighbouring points of a curve: each takes time to score
 _PROBE_READS = 32
 _LEAST_READS = 200  # a slow searcher is scored on fewer reads than the rest, but on this many
 _MOST_OVERRUN = 20  # times its allowance, that a searcher may take over those
@@ -50,7 +51,7 @@ def curve(searchers: Iterable[Searcher], problem: Problem, seconds: float) -> li
             break  # the rest are slower still, and have nothing to gain
     if not tried:
         raise OverBudget(f"{_LEAST_READS} reads would take over {_MOST_OVERRUN * seconds:g} s")
-    return [_tested(point, problem) for point in frontier(tried)]
+    return [_tested(point, problem) for point in spaced(frontier(tried))]
 
 
 def frontier(points: list[Point]) -> list[Point]:
@@ -62,27 +63,43 @@ def frontier(points: list[Point]) -> list[Point]:
     return kept
 
 
+def spaced(points: list[Point]) -> list[Point]:
+    """The last point of a frontier, and those before it whose speeds are well apart."""
+    kept = points[-1:]
+    for point in reversed(points):
+        if point.queries_per_s >= _LEAST_SPEED_RATIO * kept[0].queries_per_s:
+            kept.insert(0, point)
+    return kept
+
+
 def _validated(searcher: Searcher, problem: Problem, seconds: float) -> list[Point]:
-    """A point for each number of candidates that adds to the recall, or none if it is too slow."""
+    """A point for each number of candidates until all is found, or none if it is too slow."""
     queries, references = problem.validation, problem.references
     probe = queries.reads[:_PROBE_READS]
-    searcher.propose(probe[:2], 1)  # loads any compiled loops
     pace = len(probe) / searcher.propose(probe, queries.wanted)[1]
     if min(_LEAST_READS, len(queries)) / pace > _MOST_OVERRUN * seconds:
         return []
     affordable = max(int(pace * seconds), _LEAST_READS)
     reads = queries.reads[:affordable]
 
-    # One long list of candidates gives the recall of every shorter one.
-    proposed, _ = searcher.propose(reads, CANDIDATES[-1])
+    # One long list of candidates gives the recall of every shorter one. The time to propose a
+    # shorter one lies between those of the two extremes, which is close enough to choose by.
+    counts = sorted({max(each, queries.wanted) for each in CANDIDATES})
+    batch = reads[: len(reads) // _TIMED_BATCHES + 1]
+    least_each = searcher.propose(batch, counts[0])[1] / len(batch)
+    proposed, took = searcher.propose(reads, counts[-1])
+    most_each = max(took / len(reads), least_each)
+
     points: list[Point] = []
-    for candidates in sorted({max(each, queries.wanted) for each in CANDIDATES}):
-        answers = _verified(queries, reads, references, proposed[:, :candidates])
+    for count in counts:
+        start = perf_counter()
+        answers = _verified(queries, reads, references, proposed[:, :count])
+        verifying = (perf_counter() - start) / len(reads)
+        proposing = float(np.interp(count, [counts[0], counts[-1]], [least_each, most_each]))
         recall = queries.recall(*answers, queries.wanted)
-        if not points or recall > points[-1].recall + _NEGLIGIBLE_RECALL:
-            batch = reads[: len(reads) // _TIMED_BATCHES + 1]
-            *_, rate = _search(searcher, queries, batch, references, candidates)
-            points.append(Point(searcher, candidates, affordable, recall, rate))
+        points.append(Point(searcher, count, affordable, recall, 1 / (proposing + verifying)))
+        if recall >= 1 - _NEGLIGIBLE_RECALL:
+            break
     return points
 
 

@@ -55,6 +55,7 @@ class MethodSearcher:
         self._lookup = Lookup(index, Space.of(model.method)).add(vectors)
         self.build_seconds = embedding_seconds + perf_counter() - start
         self.setting = index.description()
+        self._lookup.nearest(vectors[:2], 1)  # loads any compiled loops
 
     def propose(self, reads: Sequences, count: int) -> tuple[np.ndarray, float]:
         found, start = np.full((len(reads), count), NOT_FOUND), perf_counter()
