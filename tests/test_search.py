@@ -9,8 +9,9 @@ from levbench_baselines.tools.exact import ExactSearch
 from levbench_baselines.tools.minimap2 import Minimap2
 from rapidfuzz.distance import Levenshtein
 
-from levbench import Context, Sequences, make_unclustered
+from levbench import Context, Sequences
 from levbench.contracts.index import Space
+from levbench.data.unclustered import make_unclustered
 from levbench.indexes.auto import Auto
 from levbench.model import Model
 from levbench.tasks import search_searchers

@@ -47,6 +47,7 @@ class Aligner(Tool):
         raise NotImplementedError
 
     def prepare(self, references: list[str]) -> None:
+        self.__dict__.update(self.search_settings()[0])  # for any parameter that is still open
         self._folder = TemporaryDirectory()  # which is removed along with this object
         self._write(REFERENCES, references)
         self.index(sum(map(len, references)))
@@ -64,7 +65,7 @@ class Aligner(Tool):
         launcher = sys.executable, "-I", "-S", "-c", _REPORT_PEAK_MEMORY
         log = self.execute(*launcher, *command.split(), folder=self._folder.name)
         peak = int(re.findall(r"peak memory (\d+)", log)[-1]) / _MEMORY_UNITS_IN_A_MEGABYTE
-        self.peak_megabytes = max(peak, self.peak_megabytes or 0)
+        self.peak_megabytes: float | None = max(peak, self.peak_megabytes or 0)
         return log
 
     def with_given_values(self, settings: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -33,7 +33,6 @@ class Bwa(Aligner):
         return self.with_given_values({"k": k, "reseed": reseed} for k, reseed in _SEEDS)
 
     def index(self, bases: int) -> None:
-        vars(self).update(self.search_settings()[0])  # for any parameter that is still open
         self.run(f"bwa index {REFERENCES}")
 
     def align(self, k: int) -> float:

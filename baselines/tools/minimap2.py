@@ -39,7 +39,6 @@ class Minimap2(Aligner):
         )
 
     def index(self, bases: int) -> None:
-        vars(self).update(self.search_settings()[0])  # for any parameter that is still open
         assert self.k
         by_chance = 2 * bases / 4**self.k  # a seed and its reverse complement count as one
         self._most_hits = 0 if self.common_seeds else int(_TIMES_CHANCE * by_chance) + _LEAST_COMMON
