@@ -16,6 +16,7 @@ from levbench.indexes.brute_force import BruteForce
 from levbench.indexes.graph import Graph
 from levbench.indexes.inverted_lists import InvertedLists
 from levbench.indexes.lookup import Lookup
+from levbench.indexes.sieve import Sieve
 from levbench.metrics import EUCLIDEAN_METRICS, METRICS
 
 seeded = settings(max_examples=15, deadline=None, derandomize=True, database=None)
@@ -84,6 +85,16 @@ def test_inverted_lists_are_exact_among_items_that_share_an_entry(dtype, threads
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(inverted_lists, "_QUERIES_AT_ONCE", 7)
         check(InvertedLists(), space_of("hamming", threads), search, finds_below=width)
+
+
+def test_the_sieve_shortlists_by_one_quarter_and_orders_by_the_whole():
+    items = np.random.default_rng(0).integers(256, size=(500, 64), dtype=np.uint8)
+    items[1, :16], items[2, 16:] = items[0, :16], items[0, 16:]
+    items[2, :16] = ~items[0, :16]
+    for quarter, nearest in (1, [0, 1]), (2, [0, 2]):
+        sieve = Sieve(quarter=quarter)
+        sieve.build(items, space_of("bit-hamming"))
+        assert sieve.nearest(items[:1], 2).tolist() == [nearest]
 
 
 def test_in_inverted_lists_one_rare_entry_outweighs_many_common_ones():

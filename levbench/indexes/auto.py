@@ -6,9 +6,11 @@ from levbench.contracts.index import Index, Space
 from levbench.indexes.brute_force import BruteForce
 from levbench.indexes.graph import Graph
 from levbench.indexes.inverted_lists import InvertedLists
+from levbench.indexes.sieve import QUARTERS, Sieve
 from levbench.metrics import EUCLIDEAN_METRICS
 
 GRAPH_FROM = 200_000  # items: an estimate of where a graph overtakes a matrix product
+_SIEVE_FROM = 256  # bytes of a vector
 _HASH_BYTES = 4  # narrower integers have too few values to be hashes
 _LEAST_SHARE_READ = 0.6  # of all entries, that must lie in lists short enough to be read whole
 
@@ -38,6 +40,8 @@ class Auto(Index):
     def alternatives(self, items: np.ndarray, space: Space) -> list[Index]:
         if _are_hashes(items, space):
             return [BruteForce(), InvertedLists()]
+        if space.metric == "bit-hamming" and items[0].nbytes >= _SIEVE_FROM:
+            return [BruteForce(), *(Sieve(quarter=1 + each) for each in range(QUARTERS))]
         return [BruteForce(), Graph()] if _suit_a_graph(items, space) else [BruteForce()]
 
     def description(self) -> str:
