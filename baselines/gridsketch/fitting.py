@@ -8,6 +8,7 @@ import torch
 from scipy.optimize import lsq_linear
 
 from levbench import Clusters, Sequences, Training
+from levbench.data.dataset import MIN_CLUSTERS
 from levbench.data.graded import draw_graded
 from levbench.data.nearest import draw_unclustered_pairs
 from levbench.data.pairs import draw_pairs, exact_distances
@@ -15,21 +16,21 @@ from levbench.data.pairs import draw_pairs, exact_distances
 from .comparing import differences
 from .refiner import PARTS_OF_AN_EDIT, Refiner, Sketches, network_inputs
 
-_MOST_PAIRS = 75_000  # more gain nothing
-_FEWEST_PAIRS = 100
-_MOST_BASES = 40_000_000  # in the pairs' first reads, since long reads are slow to label
-_MOST_CLUSTERS = 20_000
-_LENGTH_RANGE = 0.1, 1.5  # of a graded copy, as multiples of the shortest and longest reads
+_MOST_SEQUENCES = 400_000
+_FEWEST_SEQUENCES = 200
+_MOST_BASES = 60_000_000  # in all of them, since long reads are slow to label
+_READS_SHARE = 0.25  # of the budget. The rest are copies of those reads with random edits.
+_LENGTH_RANGE = 0.3, 1.1  # of a graded copy, as multiples of the shortest and longest reads
 
-_SHARE_REFINED = 0.004  # of unrelated pairs, for their rough estimate and again for their gap
+_SHARE_REFINED = 0.002  # of unrelated pairs, for their rough estimate and again for their gap
 _USUAL_LENGTHS = 0.8, 1.2  # times the shortest and the longest training read
 
-_HIDDEN_UNITS = 32
-_PASSES = 150
+_HIDDEN_UNITS = 48
+_PASSES = 80
 _FEWEST_STEPS = 200
 _BATCH = 1024
 _LEARNING_RATE = 0.01
-_NEAR_PAIR_BIAS = 0.5  # an error of one edit weighs the distance to minus this power
+_NEAR_PAIR_BIAS = 0.3  # an error of one edit weighs the distance to minus this power
 
 
 class _Examples(NamedTuple):
@@ -61,8 +62,8 @@ def fit_refiner(
 
     rough = refiner.rough(a, b)
     limits[0] = max(np.quantile(rough[is_random & (rough > 0)], _SHARE_REFINED), 1)
-    near = rough < limits[0]
-    inputs = network_inputs(counts[near], sizes[near])
+    near = rows[rough < limits[0]]
+    inputs = network_inputs(a, b, near, near, parts)
     refiner.first, refiner.second, refiner.last = _fit_network(inputs, edits[near], training)
     return refiner
 
@@ -72,22 +73,25 @@ def _draw_examples(
 ) -> _Examples:
     """Within the budget: pairs like those that are scored, graded pairs, and random pairs."""
     rng = np.random.default_rng(training.seed)
-    train = training.train.take(rng.permutation(len(training.train))[:_MOST_CLUSTERS])
+    affordable = _MOST_BASES // int(training.train.sequences.lengths.mean())
+    budget = max(min(training.budget, _MOST_SEQUENCES, affordable), _FEWEST_SEQUENCES)
+    order = rng.permutation(len(training.train))
+    enough = np.searchsorted(training.train.sizes[order].cumsum(), _READS_SHARE * budget)
+    train = training.train.take(order[: max(enough, MIN_CLUSTERS)])
     reads, lengths = train.sequences, train.sequences.lengths
-    count = min(training.budget // 2, _MOST_PAIRS, _MOST_BASES // int(lengths.mean()))
-    share = max(count, _FEWEST_PAIRS) // 8
+    copies = int((1 - _READS_SHARE) * budget)
 
     if training.pairing == "clusters":
-        pairs = draw_pairs(train, 4 * share, training.seed)
+        pairs = draw_pairs(train, copies // 2, training.seed)
         near = pairs.homologous
     else:
         one_pool = Clusters(reads, np.array([0, len(reads)]), has_references=False)
         pools = train if train.sizes.max() > 1 else one_pool
-        pairs = draw_unclustered_pairs(pools, 2 * share, training.seed)
+        pairs = draw_unclustered_pairs(pools, copies // 4, training.seed)
         near = np.ones(len(pairs), bool)
     shortest, longest = np.multiply(_LENGTH_RANGE, [lengths.min(), lengths.max()]).astype(int)
-    graded = draw_graded(train, 5 * share, (shortest, longest), training.seed)
-    one, other = rng.integers(len(reads), size=(2, share))
+    graded = draw_graded(train, copies, (shortest, longest), training.seed)
+    one, other = rng.integers(len(reads), size=(2, copies // 6))
     apart = train.labels[one] != train.labels[other]
     one, other = one[apart], other[apart]
 

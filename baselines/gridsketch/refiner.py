@@ -14,6 +14,7 @@ from .comparing import all_rough, differences
 # The rough estimate is in whole parts of an edit, so that it is the same however it is summed.
 PARTS_OF_AN_EDIT = 4096
 _UNUSUAL_TERM = -(2**29)  # puts all the pairs of a read of unusual length below any limit
+_STRETCHES = np.arange(32, 129, 4)  # words: the grids in pieces, which show where reads differ
 _PAIRS_AT_ONCE = 2048  # through the network, so that its layers stay in the cache
 
 
@@ -103,19 +104,25 @@ class Refiner:
         edits = np.empty(len(left), np.float32)
         for start in range(0, len(left), _PAIRS_AT_ONCE):
             some = slice(start, start + _PAIRS_AT_ONCE)
-            counts = differences(a.words, b.words, left[some], right[some], self.parts)
-            sizes = a.sizes.take(left[some], axis=0) + b.sizes.take(right[some], axis=0)
-            values = network_inputs(counts, sizes)
+            values = network_inputs(a, b, left[some], right[some], self.parts)
             for layer in self.first, self.second, self.last:
                 values = values @ layer[:-1]
                 values += layer[-1]
                 np.maximum(values, 0, out=values)
             # The distance is at least the gap in length, and at most the greater length.
-            gap, both_lengths = counts[:, -1], sizes[:, -1]
-            edits[some] = np.clip(values[:, 0] ** 2, gap, (both_lengths + gap) // 2)
+            one, other = a.sizes[left[some], -1], b.sizes[right[some], -1]
+            edits[some] = np.clip(values[:, 0] ** 2, abs(one - other), np.maximum(one, other))
         return edits
 
 
-def network_inputs(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Square roots, since they spread out the near pairs, where one edit matters most."""
-    return np.sqrt(np.hstack([counts, sizes], dtype=np.float32))
+def network_inputs(
+    a: Sketches, b: Sketches, left: np.ndarray, right: np.ndarray, parts: np.ndarray
+) -> np.ndarray:
+    """What the network is told of each pair, which is the same whichever read comes first."""
+    counts = differences(a.words, b.words, left, right, parts)
+    stretches = differences(a.words, b.words, left, right, _STRETCHES)[:, :-1]
+    one, other = a.sizes.take(left, axis=0), b.sizes.take(right, axis=0)
+    longer_less_shorter = (one - other)[:, :-1] * np.sign(one - other)[:, -1:]
+    # Square roots spread out the near pairs, where one edit matters most.
+    roots = np.sqrt(np.hstack([counts, one + other], dtype=np.float32))
+    return np.hstack([roots, longer_less_shorter, stretches], dtype=np.float32)
