@@ -1,6 +1,5 @@
-"""One-permutation MinHash, for `levbench cluster`. It needs no compiler, so it starts at once."""
+"""One-permutation MinHash. It needs no compiler, so it starts at once."""
 
-from math import log
 from typing import Annotated
 
 import numpy as np
@@ -15,9 +14,6 @@ _BITS_PER_BASE = 2
 _LONGEST_KMER = 16  # as many bases as fit in 32 bits
 _MIXER = np.uint32(0x85EBCA6B)  # an odd multiplier from MurmurHash3's final mix
 _READS_PER_CHUNK = 1024  # few enough that their k-mers stay in the processor's cache
-
-_SHORTEST_CLUSTERING_KMER = 8  # in a small pool, shorter ones would still match by chance
-_SPARE_BASES = 2  # each makes a chance match four times rarer
 
 
 class BinnedMinHash(Method):
@@ -79,14 +75,3 @@ class BinnedMinHash(Method):
         hashes ^= hashes >> 15  # multiplying moves information only upwards, so bring some down
         hashes *= _MIXER
         return hashes
-
-
-def for_clustering(reads: int, noisy: bool) -> BinnedMinHash:
-    """The settings with which `levbench cluster` hashes a pool of this many reads.
-
-    The k-mers are long enough that such a pool seldom shares one by chance. Noisy reads get
-    shorter ones, which more often escape errors, and more of them.
-    """
-    one_kmer_per_read = round(log(reads, 4))  # the k at which there are as many k-mers as reads
-    k = int(np.clip(one_kmer_per_read + _SPARE_BASES, _SHORTEST_CLUSTERING_KMER, _LONGEST_KMER))
-    return BinnedMinHash(k=k - 1, bins=64) if noisy else BinnedMinHash(k=k, bins=32)

@@ -108,7 +108,7 @@ def proposer_for(
     if not method:
         # The harness has no method of its own, so an installed package offers one.
         [offer] = entry_points(group="levbench.defaults", name="clustering-method")
-        method = offer.load()(reads.size, int(length), new_index and new_index())
+        method = offer.load()(k, int(length), new_index().name if new_index else Auto.name)
     return ByEmbedding(method, new_index or Auto, int(reads.lengths.max()), threads)
 
 
