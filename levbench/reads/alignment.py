@@ -177,3 +177,16 @@ def facing_part(longer: np.ndarray, shorter: np.ndarray, waves: np.ndarray) -> t
     """Where the part of one sequence that faces the whole of a shorter one starts and ends."""
     start, end, own_start, own_end = shared_stretch(longer, shorter, waves)
     return max(start - own_start, 0), min(end + len(shorter) - own_end, len(longer))
+
+
+@compiled()
+def overlap(a: np.ndarray, b: np.ndarray, waves: np.ndarray) -> tuple[int, int, int, int]:
+    """Where the parts that face each other start and end in `a`, and then in `b`.
+
+    They are the shared stretch, carried on at each side until one sequence ends.
+    """
+    start, end, b_start, b_end = shared_stretch(a, b, waves)
+    if start == end:
+        return 0, len(a), 0, len(b)
+    before, after = min(start, b_start), min(len(a) - end, len(b) - b_end)
+    return start - before, end + after, b_start - before, b_end + after

@@ -16,6 +16,7 @@ from levbench.reads.partition import Members, Partition
 from levbench.reads.spans import Spans, fetch
 from levbench.sequences import N, Sequences
 
+_FRAGMENT_SHARE = 0.9
 _MOST_VOTERS = 20
 _MOST_ROUNDS = 4
 _FEWEST_VOTES = 3  # two reads cannot outvote each other
@@ -26,6 +27,12 @@ def revote(partition: Partition, clusters: np.ndarray) -> None:
     clusters = clusters[partition.sizes[clusters] >= _FEWEST_VOTES]
     centres = _all_voted(partition.centres.take(clusters), partition.members(clusters))
     partition.set_centres(clusters, Sequences(*centres))
+
+
+@compiled()
+def is_fragment(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether the first is too short to be a whole read of the second."""
+    return len(a) < _FRAGMENT_SHARE * len(b)
 
 
 @compiled()
@@ -45,6 +52,8 @@ def voted(centre: np.ndarray, members: Members, voters: np.ndarray, waves: np.nd
         limit = int(RELATED_SHARE * len(centre))
         for voter in voters[most_copied]:
             read = fetch(members.reads, voter)
+            if is_fragment(read, centre):
+                continue  # it would vote to delete what it lacks
             count = edits_between(centre, read, limit, waves)
             if count <= limit:
                 turnout += members.copies[voter]

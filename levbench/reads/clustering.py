@@ -13,11 +13,11 @@ from levbench.reads.centres import revote
 from levbench.reads.distinct import Distinct
 from levbench.reads.grouping import group
 from levbench.reads.merging import merge
-from levbench.reads.noise import NO_THRESHOLD, Noise
+from levbench.reads.noise import NO_THRESHOLD, Noise, measured_noise
 from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
-from levbench.reads.proposing import Proposer, proposer_for
+from levbench.reads.proposing import (Proposer, are_kmers_too_few, embedding_proposer, quick_proposer, thorough_proposer)
 from levbench.reads.spans import Spans, fetch
 from levbench.reads.splitting import split
 from levbench.sequences import Sequences
@@ -71,14 +71,24 @@ def cluster_reads(
     pool = Pool.of(sequences)
     noise = Noise(pool.rate, NO_THRESHOLD if threshold is None else threshold)
     distinct = Distinct.among(pool.reads)
-    propose = proposer_for(distinct.reads, noise.rate, method, new_index, threads)
+    chosen = None
+    if method or new_index:
+        chosen = embedding_proposer(distinct.reads, method, new_index, threads)
 
+    propose = chosen or quick_proposer(distinct.reads, noise.rate, threads)
     partition = group(
         distinct.reads, distinct.copies, noise, propose, lambda share: progress("grouping", share)
     )
     progress("merging", 0)
     revote(partition, np.arange(partition.centres.size))
+    propose = chosen or thorough_proposer(partition.centres, noise.rate, threads)
     _merge_until_settled(partition, noise, propose)
+    noise = measured_noise(partition, noise)
+    if not chosen and are_kmers_too_few(partition.centres, noise.rate):
+        progress("embedding", 0)
+        _merge_until_settled(partition, noise, propose)
+        propose = embedding_proposer(distinct.reads, threads=threads)
+        _merge_until_settled(partition, noise, propose)
     progress("splitting", 0)
     splits = split(partition, noise) if threshold is None else 0
     if splits:  # the part that left one cluster may have more reads in another

@@ -1,25 +1,48 @@
-"""Whether some reads are an oligo of their own. Splitting and merging both ask just this."""
+"""Whether two sets of reads come from two oligos. Splitting and merging both ask just this."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.alignment import edits_between
-from levbench.reads.noise import RELATED_SHARE, Noise
+from levbench.reads.alignment import KINDS, edits_between, overlap, traced_edits
+from levbench.reads.distances import edits_in_overlap
+from levbench.reads.noise import Noise, log_likelihood
 from levbench.reads.partition import Members
 from levbench.reads.spans import fetch
 
 # One difference is no evidence: an early error in PCR is copied into many reads, and so is an error
 # that the sequencer makes in one context.
 FEWEST_DIFFERENCES = 2
-_CLEAR_DIFFERENCES = 3  # with fewer, the reads must also be a good share of the two clusters
+_CLEAR_DIFFERENCES = 3  # with fewer, the smaller side must also be a good share of the two
 _GOOD_SHARE = 0.12
 _BASES_PER_DIFFERENCE, _LONGEST_GAP = 8, 2.0  # a gap of any length may be one accident
 
-# The reads of an oligo have all its differences. Those that merely share errors have about half.
-_LEAST_SUPPORT = 0.6
+# In noisy reads, one mistake of the sequencer often makes a burst of edits.
+_NOISY_RATE, _BURST_BASES, _WEIGHT_IN_BURST = 0.03, 3, 1 / 3
+
+_LEAST_CONTRAST = 0.6  # between the shares of the differences that either side's reads carry
 _LEAST_REPEATS = 3.0
 _CHANCE_DEVIATIONS = 4
 _MOST_WITNESSES = 40
+
+# Fragments end anywhere, whereas the reads of a shorter oligo all end in one place.
+_SHORTEST_MISSING_END, _FEWEST_OF_ONE_LENGTH, _SHARE_OF_ONE_LENGTH = 10, 5, 0.8
+_LENGTH_SPREAD = 2  # standard deviations
+DEBUG = False
+
+class Side(NamedTuple):
+    """Some reads that may be an oligo.
+
+    Attributes:
+        centre: Their centre.
+        reads: Their numbers among the `Members`.
+        turn: Whether they must be turned to lie on the strand of `centre`.
+    """
+
+    centre: np.ndarray
+    reads: np.ndarray
+    turn: bool
 
 
 @compiled()
@@ -30,43 +53,101 @@ def repeats_needed(noise: Noise, length: int) -> float:
 
 
 @compiled()
-def is_own_oligo(
-    centre: np.ndarray,
-    members: Members,
-    witnesses: np.ndarray,
-    other: np.ndarray,
-    other_size: int,
-    noise: Noise,
-    waves: np.ndarray,
+def are_two_oligos(
+    small: Side, large: Side, members: Members, noise: Noise, waves: np.ndarray
 ) -> bool:
-    """Whether these members share differences from another centre that noise does not explain.
+    """Whether each side's reads agree on differences from the other that noise does not explain."""
+    size, large_size = size_of(small.reads, members), size_of(large.reads, members)
+    share = size / (size + large_size)
+    if size < 2:
+        return False
+    if share >= _GOOD_SHARE and _has_own_length(small, large, members, noise):
+        return True
 
-    Args:
-        centre: Their own centre.
-        members: Reads on that centre's strand.
-        witnesses: Which of those are meant.
-        other: The centre of a cluster that is at least as large.
-        other_size: The reads in that cluster.
-        noise: That of the pool.
-        waves: Room to align.
-    """
-    size, limit = members.copies[witnesses].sum(), max(len(centre), len(other))
-    apart = edits_between(other, centre, limit, waves) if size > 1 else 0
-    gap = abs(len(centre) - len(other))
-    differences = apart - gap + min(gap, 1 + (gap - 1) / _BASES_PER_DIFFERENCE, _LONGEST_GAP)
-    share = size / (size + other_size)
-    if size < 2 or differences < (FEWEST_DIFFERENCES if share >= _GOOD_SHARE else _CLEAR_DIFFERENCES):
+    # Ragged ends and the missing ends of fragments say nothing.
+    start, end, large_start, large_end = overlap(small.centre, large.centre, waves)
+    own, other = small.centre[start:end], large.centre[large_start:large_end]
+    apart = edits_between(own, other, max(len(own), len(other)), waves)
+    if apart > max(len(own), len(other)):
+        return True
+    differences = _differences(traced_edits(own, other, apart, waves), len(own) - len(other), noise)
+    if differences < (FEWEST_DIFFERENCES if share >= _GOOD_SHARE else _CLEAR_DIFFERENCES):
         return False
 
-    nearer_by = heard = 0
-    for witness in witnesses[:_MOST_WITNESSES]:
-        read = fetch(members.reads, witness)
-        to_own = edits_between(centre, read, int(RELATED_SHARE * limit), waves)
-        to_other = edits_between(other, read, to_own + apart, waves)
-        nearer_by += members.copies[witness] * (min(to_other, to_own + apart) - to_own)
-        heard += members.copies[witness]
-    support = nearer_by / (heard * apart)
-    repeats = differences * (support * size - 1)  # the first read only defines them
+    carried = _share_carried(small, members, own, other, apart, waves)
+    carried_by_large = _share_carried(large, members, own, other, apart, waves)
+    repeats = differences * ((2 * carried - 1) * size - 1)  # the first read only defines them
     # A few reads out of very many are the more likely to agree by chance.
-    needed = repeats_needed(noise, len(centre)) - np.log(2 * share) / 2
-    return support >= _LEAST_SUPPORT and repeats >= needed
+    needed = repeats_needed(noise, len(own)) - np.log(2 * share) / 2
+    linkage = _linkage(differences, carried, size, carried_by_large, large_size)
+    if DEBUG:
+        if carried - carried_by_large >= _LEAST_CONTRAST and repeats >= needed and linkage > 0:
+            print("EV", apart, differences, size, large_size, carried, carried_by_large, repeats, needed, linkage)
+    return carried - carried_by_large >= _LEAST_CONTRAST and repeats >= needed and linkage >= needed
+
+
+@compiled()
+def size_of(reads: np.ndarray, members: Members) -> int:
+    """How many reads these members are, counting copies."""
+    size = 0
+    for read in reads:
+        size += members.copies[read]
+    return size
+
+
+@compiled()
+def _has_own_length(small: Side, large: Side, members: Members, noise: Noise) -> bool:
+    """Whether the centres differ in length, and each side's reads keep to that of their own."""
+    spread = _LENGTH_SPREAD * np.sqrt(noise.rate / 2 * len(small.centre))
+    if abs(len(small.centre) - len(large.centre)) < _SHORTEST_MISSING_END + 2 * spread:
+        return False
+    for side in small, large:
+        agreeing = 0
+        for read in side.reads:
+            if abs(members.reads.lengths[read] - len(side.centre)) <= spread:
+                agreeing += members.copies[read]
+        least = _FEWEST_OF_ONE_LENGTH + 2 * spread  # a wide spread takes in fragments by chance
+        if agreeing < max(least, _SHARE_OF_ONE_LENGTH * size_of(side.reads, members)):
+            return False
+    return True
+
+
+@compiled()
+def _differences(edits: np.ndarray, gap: int, noise: Noise) -> float:
+    """How many separate accidents it would take to make these edits, which include such a gap."""
+    accidents = 0.0
+    for i in range(len(edits)):
+        is_in_burst = i > 0 and edits[i] // KINDS - edits[i - 1] // KINDS <= _BURST_BASES
+        accidents += _WEIGHT_IN_BURST if is_in_burst and noise.rate > _NOISY_RATE else 1
+    gap = abs(gap)
+    for_gap = min(gap, 1 + (gap - 1) / _BASES_PER_DIFFERENCE, _LONGEST_GAP)
+    return min(accidents, len(edits) - gap + for_gap)
+
+
+@compiled()
+def _share_carried(
+    side: Side, members: Members, own: np.ndarray, other: np.ndarray, apart: int, waves: np.ndarray
+) -> float:
+    """The share of the differences between two centres in which a side's reads follow `own`."""
+    nearer_by = heard = 0
+    for witness in side.reads[:_MOST_WITNESSES]:
+        read = fetch(members.reads, witness, side.turn)
+        to_own = edits_in_overlap(own, read, len(own), waves)
+        to_other = edits_in_overlap(other, read, len(own), waves)
+        nearer_by += members.copies[witness] * min(max(to_other - to_own, -apart), apart)
+        heard += members.copies[witness]
+    return (1 + nearer_by / (heard * apart)) / 2
+
+
+@compiled()
+def _linkage(
+    differences: float, carried: float, size: int, carried_by_large: float, large_size: int
+) -> float:
+    """The log of the odds for two oligos, against one whose reads err often in certain places.
+
+    Such errors strike independently, whereas the differences of an oligo always go together.
+    """
+    carriers, large_carriers, reads = carried * size, carried_by_large * large_size, size + large_size
+    as_two = log_likelihood(carriers, size) + log_likelihood(large_carriers, large_size)
+    as_one = log_likelihood(carriers + large_carriers, reads)
+    return differences * (as_two - as_one) + log_likelihood(size, reads)  # of sorting the reads

@@ -7,7 +7,7 @@ import numpy as np
 from levbench.compiling import compiled
 from levbench.reads.alignment import edits_between, new_waves
 from levbench.reads.kmers import NO_CANDIDATE
-from levbench.reads.noise import Noise, radius
+from levbench.reads.noise import Noise, is_noise, radius
 from levbench.reads.partition import Partition
 from levbench.reads.proposing import Proposer, renumbered
 from levbench.reads.spans import Spans, fetch
@@ -67,8 +67,9 @@ def _follow(
                 continue
             leader = followed[candidate // 2] ^ candidate & 1
             if leader != followed[number] and leader // 2 != number:
-                edits = edits_between(fetch(reads, leader // 2, leader & 1 == 1), read, limit, waves)
-                if edits <= limit:
+                other = fetch(reads, leader // 2, leader & 1 == 1)
+                edits = edits_between(other, read, limit, waves)
+                if edits <= limit and is_noise(other, read, edits, noise, waves):
                     followed[number], limit = leader, edits - 1
         if may_lead and followed[number] == NO_CANDIDATE:
             followed[number] = 2 * number

@@ -10,12 +10,12 @@ from levbench.compiling import compiled
 from levbench.reads.spans import Spans
 
 NO_CANDIDATE = -1
-VOTE = 16  # for a shared k-mer that few targets have
+VOTE = 16  # for a shared k-mer that one target has. It is less for one that several have.
 
 # A long list, such as that of a primer's k-mer, is slow to read and says little about a read. Only
-# its head is read, and each entry gets a vote of 1. That still names some targets that are alike.
+# the heads of a few are read, with a vote of 1 each. That still names some targets that are alike.
 LONGEST_SHORT_LIST = 24
-_HEAD_OF_LONG_LIST = 3
+_HEAD_OF_LONG_LIST, _LONG_LISTS_APART = 3, 16
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with irregular bits
 _SAMPLING_BITS = 8
@@ -120,13 +120,17 @@ def _most_voted(
             keys[found], firsts[found] = key, starts[key >> 1]
             sizes[found] = starts[(key >> 1) + 1] - firsts[found]
             found += np.uint64(sizes[found] > 0)
+        long_lists = 0
         for at in range(found):
-            is_short = sizes[at] <= longest_list
-            for entry in range(sizes[at] if is_short else _HEAD_OF_LONG_LIST):
+            size, vote = sizes[at], VOTE - (VOTE - 4) * (sizes[at] - 1) // longest_list
+            if size > longest_list:
+                size, vote = _HEAD_OF_LONG_LIST * (long_lists % _LONG_LISTS_APART == 0), 1
+                long_lists += 1
+            for entry in range(size):
                 candidate = np.uint32(entries[np.uint32(firsts[at] + entry)] ^ keys[at] & 1)
                 voted_for[voted] = candidate
                 voted += np.uint64(votes[candidate] == 0)
-                votes[candidate] += VOTE if is_short else 1
+                votes[candidate] += vote
         for at in range(voted):
             candidate = voted_for[at]
             if votes[candidate] >= best_votes[read, -1] and candidate < 2 * before[read]:

@@ -6,16 +6,17 @@ This gathers the tight groups of an oligo, and places its fragments and its nois
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.alignment import edits_between, facing_part, traced_edits
-from levbench.reads.centres import revote, waves_for
-from levbench.reads.evidence import is_own_oligo
+from levbench.reads.alignment import edits_between, new_waves, overlap, traced_edits
+from levbench.reads.centres import is_fragment, revote, waves_for
+from levbench.reads.distances import TOO_FAR, edits_in_overlap
+from levbench.reads.evidence import Side, are_two_oligos
 from levbench.reads.kmers import NO_CANDIDATE
 from levbench.reads.noise import (
     NO_THRESHOLD,
     RELATED_SHARE,
     UNRELATED_SHARE,
     Noise,
-    has_foreign_stretch,
+    foreign_edits,
     radius,
 )
 from levbench.reads.partition import Members, Partition
@@ -23,17 +24,14 @@ from levbench.reads.proposing import Proposer, renumbered
 from levbench.reads.spans import Spans, fetch
 
 _CANDIDATES = 6
-_JOINABLE = 3  # of those, the best few may be joined. The rest show how near other oligos lie.
-_FRAGMENT_SHARE = 0.9  # of another sequence's length, below which one is sought inside the other
 _SHORTEST_FRAGMENT = 30
-_LONGEST_LONE_READ = 1.3  # times the usual length: a longer one may be two oligos end to end
-_TOO_FAR = 2**30
+_LONGEST_LONE_READ = 1.15  # times the usual length: a longer one may hold more than its oligo
 
 # Beyond the radius, a centre must be much nearer than any other oligo's. These are shares of the way
 # from the usual noise to that other oligo. A chimera lies halfway.
 _WITH_FOREIGN_STRETCH, _WITH_EVEN_EDITS = 0.4, 0.7
 _GAP_DISCOUNT = 0.75  # of a difference in length, which one long deletion explains
-_FRAGMENT_LEAD = 2  # edits, by which a fragment must prefer one oligo to any other
+_LEAD = 2  # the fewest edits by which a doubtful read must prefer one oligo to any other
 
 
 def merge(
@@ -43,116 +41,158 @@ def merge(
     if not (len(joining) and len(targets)):
         return 0
     centres, sizes = partition.centres, partition.sizes
-    candidates = renumbered(propose(centres.take(joining), centres.take(targets), _CANDIDATES), targets)
+    candidates = propose(centres.take(joining), centres.take(targets), _CANDIDATES)
     longest = _LONGEST_LONE_READ * np.median(partition.reads.lengths)
-    holds_fragments = (sizes > 1) | (centres.lengths <= longest)
-    joined = _choose(
-        centres, sizes, holds_fragments, joining, partition.members(joining), candidates, noise
-    )
-    moving, joined = joining[joined != NO_CANDIDATE], joined[joined != NO_CANDIDATE]
+    is_overlong = (sizes == 1) & (centres.lengths > longest)
+    joined = _choose(centres, sizes, is_overlong, joining, renumbered(candidates, targets), noise)
+    joining, joined = joining[joined != NO_CANDIDATE], joined[joined != NO_CANDIDATE]
+    if noise.threshold == NO_THRESHOLD:
+        agrees = ~_are_apart(partition, sizes, joining, joined, noise)
+        joining, joined = joining[agrees], joined[agrees]
+
     into, turn = np.arange(centres.size), np.zeros(centres.size, bool)
-    into[moving], turn[moving] = joined // 2, joined % 2
+    into[joining], turn[joining] = joined // 2, joined % 2
     revote(partition, partition.merge(into, turn))
-    return len(moving)
+    return len(joining)
+
+
+def _are_apart(
+    partition: Partition, sizes: np.ndarray, joining: np.ndarray, joined: np.ndarray, noise: Noise
+) -> np.ndarray:
+    """Marks the clusters whose reads show them to be another oligo than the one they would join."""
+    has_witnesses = sizes[joining] > 1
+    pairs = np.column_stack([joining, joined // 2])[has_witnesses]
+    involved, places = np.unique(pairs, return_inverse=True)
+    are_apart = np.zeros(len(joining), bool)
+    are_apart[has_witnesses] = _weigh_pairs(
+        partition.centres.take(involved),
+        partition.members(involved),
+        places.reshape(pairs.shape),
+        joined[has_witnesses] % 2 == 1,
+        noise,
+    )
+    return are_apart
+
+
+@compiled()
+def _weigh_pairs(
+    centres: Spans, members: Members, pairs: np.ndarray, opposite: np.ndarray, noise: Noise
+) -> np.ndarray:
+    are_apart, waves = np.empty(len(pairs), np.bool_), waves_for(centres, members)
+    for row in range(len(pairs)):
+        small = _side(centres, members, pairs[row, 0], opposite[row])
+        large = _side(centres, members, pairs[row, 1], np.bool_(False))
+        are_apart[row] = are_two_oligos(small, large, members, noise, waves)
+    return are_apart
+
+
+@compiled()
+def _side(centres: Spans, members: Members, cluster: int, turn: bool) -> Side:
+    reads = np.arange(members.offsets[cluster], members.offsets[cluster + 1])
+    return Side(fetch(centres, cluster, turn), reads, turn)
 
 
 @compiled()
 def _choose(
     centres: Spans,
     sizes: np.ndarray,
-    holds_fragments: np.ndarray,
+    is_overlong: np.ndarray,
     joining: np.ndarray,
-    members: Members,
     candidates: np.ndarray,
     noise: Noise,
 ) -> np.ndarray:
-    """The candidate that each of the clusters joins, or -1."""
-    joined, waves = np.full(len(joining), NO_CANDIDATE), waves_for(centres, members)
+    """The nearest candidate of each of the clusters, or -1 unless it stands out."""
+    joined, waves = np.full(len(joining), NO_CANDIDATE), new_waves(centres.lengths.max())
     for row, cluster in enumerate(joining):
-        own, nearest, edits, tried = fetch(centres, cluster), NO_CANDIDATE, _TOO_FAR, 0
+        own, nearest, edits = fetch(centres, cluster), NO_CANDIDATE, TOO_FAR
         for candidate in candidates[row]:
-            if candidate == NO_CANDIDATE or candidate // 2 == cluster or tried == _JOINABLE:
-                continue
-            target, tried = candidate // 2, tried + 1
+            target = candidate // 2
             # Joining only what is larger, or else earlier, leads in no circle.
-            if (sizes[target], -target) > (sizes[cluster], -cluster):
-                other = fetch(centres, target, candidate & 1 == 1)
-                if holds_fragments[target] or not _is_fragment(own, other):
-                    found = _distance(own, other, edits - 1, noise, waves)
-                    nearest, edits = (candidate, found) if found < edits else (nearest, edits)
-        if nearest == NO_CANDIDATE:
-            continue
-        if noise.threshold == NO_THRESHOLD:
-            other, size = fetch(centres, nearest // 2, nearest & 1 == 1), sizes[nearest // 2]
-            witnesses = np.arange(members.offsets[row], members.offsets[row + 1])
-            if is_own_oligo(own, members, witnesses, other, size, noise, waves):
+            if candidate == NO_CANDIDATE or (sizes[target], -target) <= (sizes[cluster], -cluster):
                 continue
-            if not _stands_out(own, other, edits, centres, cluster, candidates[row], noise, waves):
+            other = fetch(centres, target, candidate & 1 == 1)
+            # A fragment may be a primer alone, and an overlong read may be two oligos end to end.
+            if is_fragment(other, own) and not is_overlong[cluster]:
                 continue
-        joined[row] = nearest
+            if is_fragment(own, other) and (is_overlong[target] or len(own) < _SHORTEST_FRAGMENT):
+                continue
+            found = _distance(own, other, sizes[cluster], edits - 1, noise, waves)
+            if found < edits:
+                nearest, edits = candidate, found
+        if nearest != NO_CANDIDATE:
+            other = fetch(centres, nearest // 2, nearest & 1 == 1)
+            lead = _lead_needed(own, other, edits, noise, waves)
+            rivals = candidates[row]
+            if not (lead and _has_rival(cluster, nearest, edits + lead, rivals, centres, noise, waves)):
+                joined[row] = nearest
     return joined
 
 
 @compiled()
-def _is_fragment(a: np.ndarray, b: np.ndarray) -> bool:
-    return _SHORTEST_FRAGMENT <= len(a) < _FRAGMENT_SHARE * len(b)
-
-
-@compiled()
-def _distance(a: np.ndarray, b: np.ndarray, limit: int, noise: Noise, waves: np.ndarray) -> int:
-    """Their edits, less any ends that a fragment lacks. It is `_TOO_FAR` beyond the limit or noise."""
+def _distance(
+    own: np.ndarray, other: np.ndarray, size: int, limit: int, noise: Noise, waves: np.ndarray
+) -> int:
+    """Their edits, or `TOO_FAR` beyond the limit or beyond what a cluster of this size may cross."""
     if noise.threshold != NO_THRESHOLD:
         limit = min(limit, noise.threshold)
-        edits = edits_between(a, b, limit, waves)
-        return edits if edits <= limit else _TOO_FAR
-    return _overlap_edits(a, b, min(limit, int(RELATED_SHARE * min(len(a), len(b)))), waves)
+        edits = edits_between(own, other, limit, waves)
+        return edits if edits <= limit else TOO_FAR
+    length = min(len(own), len(other))
+    if size > 1:  # one read may be very noisy, but the centre of several is not
+        limit = min(limit, radius(noise, length) + abs(len(own) - len(other)))
+    return edits_in_overlap(own, other, min(limit, int(RELATED_SHARE * length)), waves)
 
 
 @compiled()
-def _overlap_edits(a: np.ndarray, b: np.ndarray, limit: int, waves: np.ndarray) -> int:
-    shorter, longer = (a, b) if len(a) <= len(b) else (b, a)
-    edits = edits_between(longer, shorter, limit, waves)
-    if _is_fragment(shorter, longer):
-        start, end = facing_part(longer, shorter, waves)
-        edits = min(edits, edits_between(longer[start:end], shorter, limit, waves))
-    return edits if edits <= limit else _TOO_FAR
+def _foreign_in_overlap(a: np.ndarray, b: np.ndarray, waves: np.ndarray) -> int:
+    start, end, b_start, b_end = overlap(a, b, waves)
+    a, b = a[start:end], b[b_start:b_end]
+    count = edits_between(a, b, len(a), waves)
+    return foreign_edits(traced_edits(a, b, count, waves), len(a)) if count <= len(a) else count
 
 
 @compiled()
-def _stands_out(
-    own: np.ndarray,
-    nearest: np.ndarray,
-    edits: int,
-    centres: Spans,
+def _lead_needed(
+    own: np.ndarray, nearest: np.ndarray, edits: int, noise: Noise, waves: np.ndarray
+) -> int:
+    """How many edits further away any other oligo must be. It is 0 for what is plainly noise."""
+    if noise.threshold != NO_THRESHOLD:
+        return 0
+    length = min(len(own), len(nearest))
+    usual = noise.rate * length
+    foreign = _foreign_in_overlap(own, nearest, waves) if edits > usual / 2 + _LEAD else 0
+    if edits <= radius(noise, length):
+        is_partial = is_fragment(own, nearest) or is_fragment(nearest, own)
+        return max(foreign, _LEAD if is_partial else 0)
+    gap = abs(len(own) - len(nearest))
+    excess = edits - usual - (_GAP_DISCOUNT * gap if gap <= edits else 0)
+    needed = usual + excess / (_WITH_FOREIGN_STRETCH if foreign else _WITH_EVEN_EDITS)
+    return TOO_FAR if needed > UNRELATED_SHARE * length else max(int(needed) + 1 - edits, _LEAD)
+
+
+@compiled()
+def _has_rival(
     cluster: int,
+    nearest: int,
+    within: int,
     candidates: np.ndarray,
+    centres: Spans,
     noise: Noise,
     waves: np.ndarray,
 ) -> bool:
-    """Whether a centre is explained by the nearest, so many edits away, and by no other oligo."""
-    length = min(len(own), len(nearest))
-    reach, gap = radius(noise, length), abs(len(own) - len(nearest))
-    if edits <= reach:
-        if not _is_fragment(own, nearest):
-            return True
-        needed = float(edits + _FRAGMENT_LEAD)
-    else:
-        is_even = edits_between(nearest, own, edits, waves) == edits and not has_foreign_stretch(
-            traced_edits(nearest, own, edits, waves), length
-        )
-        usual = noise.rate * length
-        excess = edits - usual - (_GAP_DISCOUNT * gap if gap <= edits else 0)
-        needed = usual + excess / (_WITH_EVEN_EDITS if is_even else _WITH_FOREIGN_STRETCH)
-        needed = max(needed, edits + _FRAGMENT_LEAD)
-        if needed > UNRELATED_SHARE * length:
-            return False
+    """Whether a candidate from another oligo than the nearest's is under so many edits away."""
+    if within >= TOO_FAR:
+        return True
+    own, best = fetch(centres, cluster), fetch(centres, nearest // 2, nearest & 1 == 1)
     for candidate in candidates:
-        if candidate != NO_CANDIDATE and candidate // 2 != cluster:
-            other = fetch(centres, candidate // 2, candidate & 1 == 1)
-            if len(other) >= _FRAGMENT_SHARE * len(own):
-                apart = _overlap_edits(own, other, int(np.ceil(needed)) - 1, waves)
-                # It counts only if it is not one more read of either oligo.
-                is_rival = edits - _FRAGMENT_LEAD < apart < _TOO_FAR
-                if is_rival and _overlap_edits(nearest, other, max(edits, reach), waves) == _TOO_FAR:
-                    return False
-    return True
+        if candidate == NO_CANDIDATE or candidate == nearest or candidate // 2 == cluster:
+            continue
+        other = fetch(centres, candidate // 2, candidate & 1 == 1)
+        if is_fragment(other, own) or edits_in_overlap(own, other, within - 1, waves) == TOO_FAR:
+            continue
+        reach = radius(noise, min(len(best), len(other)))
+        if edits_in_overlap(best, other, reach, waves) == TOO_FAR:
+            return True
+        if _foreign_in_overlap(best, other, waves):
+            return True
+    return False

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 from math import log
 from typing import Protocol
@@ -18,10 +18,10 @@ _BASES_AT_ONCE = 4_000_000
 
 _KMER_LENGTHS = 10, 20
 _SPARE_BASES = 2  # each makes a chance match four times rarer
-_FEWEST_INTACT = 6  # k-mers that two reads of one oligo should share
+_FEWEST_INTACT = 12  # k-mers that two reads of one oligo should share
 _AMPLE_INTACT = 30  # beyond which k-mers may be left out, to save time and memory
 _LEAST_DENSITY = 1 / 16
-_MOST_BRUTE_FORCE_READS = 500_000  # an embedding's search takes a time that grows with their square
+_MOST_INDEXED, _MOST_KMERS = 60_000_000, 400  # in a whole index, and of one read
 
 
 class Proposer(Protocol):
@@ -75,41 +75,57 @@ class ByEmbedding:
         return embed(self.method, fitting.sequences())
 
 
-def proposer_for(
-    reads: Spans,
-    rate: float,
-    method: Method | None = None,
-    new_index: Callable[[], Index] | None = None,
-    threads: int = 1,
-) -> Proposer:
-    """The embedding that was asked for, or else k-mers, unless too few of those escape the errors.
+def quick_proposer(reads: Spans, rate: float, threads: int = 1) -> ByKmers:
+    """One that looks up no more k-mers than two reads of a random oligo need to find each other.
 
     Args:
         reads: The distinct reads of the pool.
         rate: The usual edits for each base between two reads of one oligo.
-        method: A fitted method, if the user gave one.
-        new_index: Makes an index for its vectors, if the user chose one.
         threads: How many threads to use.
     """
-    length, bases = float(np.median(reads.lengths)), int(reads.lengths.sum()) + 1
-    k = int(np.clip(round(log(bases, 4)) + _SPARE_BASES, *_KMER_LENGTHS))
-
-    def intact(k: int) -> float:
-        return (length - k + 1) * (1 - rate) ** k
-
-    while k > _KMER_LENGTHS[0] and intact(k) < 2 * _FEWEST_INTACT:
+    k = int(np.clip(round(log(reads.lengths.sum() + 1, 4)) + _SPARE_BASES, *_KMER_LENGTHS))
+    while k > _KMER_LENGTHS[0] and _intact(reads, rate, k) < _FEWEST_INTACT:
         k -= 1
-    is_too_noisy = intact(k) < _FEWEST_INTACT and reads.size <= _MOST_BRUTE_FORCE_READS
-    if not (method or new_index or is_too_noisy):
-        return ByKmers(k, float(np.clip(_AMPLE_INTACT / max(intact(k), 1), _LEAST_DENSITY, 1)), threads)
+    density = _AMPLE_INTACT / max(_intact(reads, rate, k), 1)
+    return ByKmers(k, float(np.clip(density, _LEAST_DENSITY, 1)), threads)
 
+
+def thorough_proposer(centres: Spans, rate: float, threads: int = 1) -> ByKmers:
+    """One that looks up all the k-mers it can afford, since only a few may tell oligos apart."""
+    quick = quick_proposer(centres, rate, threads)
+    affordable = min(_MOST_INDEXED / (centres.lengths.sum() + 1), _MOST_KMERS / _usual(centres), 1)
+    return replace(quick, density=max(quick.density, affordable))
+
+
+def are_kmers_too_few(reads: Spans, rate: float) -> bool:
+    """Whether errors may leave a read with no k-mer by which to find its oligo."""
+    return _intact(reads, rate, quick_proposer(reads, rate).k) < _AMPLE_INTACT / 2
+
+
+def embedding_proposer(
+    reads: Spans,
+    method: Method | None = None,
+    new_index: Callable[[], Index] | None = None,
+    threads: int = 1,
+) -> ByEmbedding:
+    """One for these reads, with the user's method and index or else the default ones."""
     from levbench.indexes.auto import Auto
 
+    new_index = new_index or Auto
     if not method:
         # The harness has no method of its own, so an installed package offers one.
         [offer] = entry_points(group="levbench.defaults", name="clustering-method")
-        method = offer.load()(k, int(length), new_index().name if new_index else Auto.name)
-    return ByEmbedding(method, new_index or Auto, int(reads.lengths.max()), threads)
+        method = offer.load()(quick_proposer(reads, 0).k, _usual(reads), new_index().name)
+    return ByEmbedding(method, new_index, int(reads.lengths.max()), threads)
+
+
+def _usual(reads: Spans) -> int:
+    return max(int(np.median(reads.lengths)), 1)
+
+
+def _intact(reads: Spans, rate: float, k: int) -> float:
+    """How many k-mers two reads of one oligo usually share."""
+    return (_usual(reads) - k + 1) * (1 - rate) ** k
 
 
 def in_parts(work: Callable[[slice], np.ndarray], reads: Spans, threads: int = 1) -> np.ndarray:

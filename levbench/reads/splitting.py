@@ -3,9 +3,10 @@
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.alignment import KINDS, edits_between, traced_edits
+from levbench.reads.alignment import DELETION, KINDS, edits_between, traced_edits
 from levbench.reads.centres import appended, revote, voted, waves_for
-from levbench.reads.evidence import FEWEST_DIFFERENCES, is_own_oligo, repeats_needed
+from levbench.reads.distances import edits_in_overlap
+from levbench.reads.evidence import (FEWEST_DIFFERENCES, Side, are_two_oligos, repeats_needed, size_of)
 from levbench.reads.noise import RELATED_SHARE, Noise
 from levbench.reads.partition import Members, Partition
 from levbench.reads.spans import Spans, fetch
@@ -13,6 +14,7 @@ from levbench.sequences import Sequences
 
 _FEWEST_READS = 3
 _ROUNDS = 2  # of giving each read to the nearer of two centres, and voting on both again
+_RAGGED_BASES = 4  # at either end, where an insertion or a deletion says nothing
 _DOUBT = 1  # a trial is made with this many repeats too few, since alignments can hide some
 
 
@@ -83,7 +85,7 @@ def _suspects(
 def _edits_of_each(
     centre: np.ndarray, members: Members, own: np.ndarray, waves: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """All their edits from the centre, and where each member's start. A fragment has none."""
+    """All their edits from the centre, and where each member's start."""
     limit = int(RELATED_SHARE * len(centre))
     edits, starts = np.empty(len(own), np.int32), np.zeros(len(own) + 1, np.int64)
     for i, member in enumerate(own):
@@ -91,9 +93,21 @@ def _edits_of_each(
         count = edits_between(centre, read, limit, waves)
         starts[i + 1] = starts[i]
         if 0 < count <= limit:
-            edits = appended(edits, starts[i], traced_edits(centre, read, count, waves))
-            starts[i + 1] += count
+            ragged = _RAGGED_BASES + abs(len(centre) - len(read))
+            inner = _inner(traced_edits(centre, read, count, waves), ragged, len(centre) - ragged)
+            edits = appended(edits, starts[i], inner)
+            starts[i + 1] += len(inner)
     return edits[: starts[-1]], starts
+
+
+@compiled()
+def _inner(edits: np.ndarray, start: int, end: int) -> np.ndarray:
+    """The substitutions, and the other edits that lie between two positions."""
+    kept = 0
+    for edit in edits:
+        edits[kept] = edit
+        kept += edit % KINDS < DELETION or start <= edit // KINDS < end
+    return edits[:kept]
 
 
 @compiled()
@@ -129,22 +143,19 @@ def _try_split(
     waves: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The members that leave and their centre, or no members if the split is unfounded."""
-    leavers, stayers = suspects, own
-    new_centre = voted(fetch(members.reads, suspects[0]), members, suspects, waves)
+    leavers, stayers, new_centre = suspects, own, voted(centre, members, suspects, waves)
     for _ in range(_ROUNDS):
         is_nearer = np.zeros(len(own), np.bool_)
         for i, member in enumerate(own):
             read = fetch(members.reads, member)
-            to_old = edits_between(centre, read, len(centre), waves)
-            is_nearer[i] = to_old > 0 and edits_between(new_centre, read, to_old - 1, waves) < to_old
+            to_old = edits_in_overlap(centre, read, len(centre), waves)
+            is_nearer[i] = edits_in_overlap(new_centre, read, len(centre), waves) < to_old
         leavers, stayers = own[is_nearer], own[~is_nearer]
         if not (len(leavers) and len(stayers)):
             return own[:0], centre
         new_centre = voted(new_centre, members, leavers, waves)
         centre = voted(centre, members, stayers, waves)
-    leaving, staying = members.copies[leavers].sum(), members.copies[stayers].sum()
-    if leaving <= staying:
-        is_founded = is_own_oligo(new_centre, members, leavers, centre, staying, noise, waves)
-    else:
-        is_founded = is_own_oligo(centre, members, stayers, new_centre, leaving, noise, waves)
-    return leavers if is_founded else own[:0], new_centre
+    small, large = Side(new_centre, leavers, np.bool_(False)), Side(centre, stayers, np.bool_(False))
+    if size_of(leavers, members) > size_of(stayers, members):
+        small, large = large, small
+    return leavers if are_two_oligos(small, large, members, noise, waves) else own[:0], new_centre
