@@ -16,7 +16,7 @@ from levbench.reads.partition import Members, Partition
 from levbench.reads.spans import Spans, fetch
 from levbench.sequences import N, Sequences
 
-_FRAGMENT_SHARE = 0.9
+FRAGMENT_SHARE = 0.9
 _MOST_VOTERS = 20
 _MOST_ROUNDS = 4
 _FEWEST_VOTES = 3  # two reads cannot outvote each other
@@ -32,7 +32,7 @@ def revote(partition: Partition, clusters: np.ndarray) -> None:
 @compiled()
 def is_fragment(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether the first is too short to be a whole read of the second."""
-    return len(a) < _FRAGMENT_SHARE * len(b)
+    return len(a) < FRAGMENT_SHARE * len(b)
 
 
 @compiled()

@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levbench.compiling import compiled
 from levbench.contracts.index import Index
 from levbench.contracts.method import Method
-from levbench.reads.alignment import edits_between, new_waves
 from levbench.reads.centres import revote
 from levbench.reads.distinct import Distinct
 from levbench.reads.grouping import group
@@ -18,7 +16,8 @@ from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
 from levbench.reads.proposing import (Proposer, are_kmers_too_few, embedding_proposer, quick_proposer, thorough_proposer)
-from levbench.reads.spans import Spans, fetch
+from levbench.reads.spans import Spans
+from levbench.reads.reassigning import reassign, release
 from levbench.reads.splitting import split
 from levbench.sequences import Sequences
 
@@ -70,6 +69,7 @@ def cluster_reads(
     progress("trimming", 0)
     pool = Pool.of(sequences)
     noise = Noise(pool.rate, NO_THRESHOLD if threshold is None else threshold)
+    progress("grouping", 0)
     distinct = Distinct.among(pool.reads)
     chosen = None
     if method or new_index:
@@ -90,11 +90,12 @@ def cluster_reads(
         propose = embedding_proposer(distinct.reads, threads=threads)
         _merge_until_settled(partition, noise, propose)
     progress("splitting", 0)
-    splits = split(partition, noise) if threshold is None else 0
-    if splits:  # the part that left one cluster may have more reads in another
-        _merge_until_settled(partition, noise, propose)
-    progress("placing", 0)
-    _place_again(partition, noise, propose)
+    if threshold is None:
+        splits = _split_until_settled(partition, noise, propose)
+    else:
+        splits, settled = 0, np.arange(partition.centres.size)
+        merge(partition, release(partition, threshold), settled, noise, propose)
+    partition.drop_empty()
 
     is_turned = distinct.turned ^ (partition.reads.turned ^ distinct.reads.turned)[distinct.of_read]
     labels = partition.labels[distinct.of_read]
@@ -122,27 +123,18 @@ def _merge_until_settled(partition: Partition, noise: Noise, propose: Proposer) 
             break
 
 
-def _place_again(partition: Partition, noise: Noise, propose: Proposer) -> None:
-    """A read that is unusually far from its centre may have joined before a nearer one was known."""
-    doubtful = np.flatnonzero(
-        _are_doubtful(partition.reads, partition.labels, partition.centres, noise)
-    )
-    settled = np.arange(partition.centres.size)
-    alone = len(settled) + np.arange(len(doubtful))
-    partition.labels[doubtful] = alone
-    partition.set_centres(alone, partition.reads.take(doubtful).sequences())
-    merge(partition, alone, settled, noise, propose)
-
-
-@compiled()
-def _are_doubtful(reads: Spans, labels: np.ndarray, centres: Spans, noise: Noise) -> np.ndarray:
-    doubtful, waves = np.empty(len(labels), np.bool_), new_waves(reads.lengths.max())
-    for number in range(len(labels)):
-        read = fetch(reads, number)
-        usual = int(noise.rate * len(read)) + 1
-        limit = usual if noise.threshold == NO_THRESHOLD else noise.threshold
-        doubtful[number] = edits_between(fetch(centres, labels[number]), read, limit, waves) > limit
-    return doubtful
+def _split_until_settled(partition: Partition, noise: Noise, propose: Proposer) -> int:
+    """Reads that move to a nearer centre may show a further split. Gives the number of splits."""
+    splits, unsettled = 0, np.ones(partition.centres.size, bool)
+    for _ in range(_MOST_ROUNDS):
+        new_splits = split(partition, unsettled, noise)
+        if new_splits:  # the part that left one cluster may have more reads in another
+            partition.drop_empty()
+            _merge_until_settled(partition, noise, propose)
+        unsettled, splits = reassign(partition, noise, propose), splits + new_splits
+        if unsettled.mean() <= _SETTLED_SHARE:
+            break
+    return splits
 
 
 def _by_first_appearance(labels: np.ndarray, clusters: int) -> np.ndarray:

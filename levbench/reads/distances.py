@@ -11,6 +11,7 @@ TOO_FAR = 2**30
 _FEW_EDITS = 8  # up to which waves are quicker than bits
 _LONGEST_FOR_BITS = 400  # bases, beyond which they are quicker again
 _SHORTEST_SHARED = 50  # bases in a stretch that related long sequences have, and others lack
+_RAGGED_BASES = 6
 _WORD = 64
 
 
@@ -35,6 +36,18 @@ def edits_in_overlap(a: np.ndarray, b: np.ndarray, limit: int, waves: np.ndarray
         edits = edits_between(longer[start:end], shorter[own_start:own_end], limit, waves)
         edits += len(shorter) - (own_end - own_start)
     return edits if edits <= limit else TOO_FAR
+
+
+@compiled()
+def telling_parts(a: np.ndarray, b: np.ndarray, waves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two without ragged ends, and without the ends of one that the other merely lacks.
+
+    If each runs well past the other, they may be overlapping oligos, and both stay whole.
+    """
+    start, end, b_start, b_end = overlap(a, b, waves)
+    if min(len(a) - (end - start), len(b) - (b_end - b_start)) > _RAGGED_BASES:
+        return a, b
+    return a[start:end], b[b_start:b_end]
 
 
 @compiled()

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.alignment import KINDS, edits_between, overlap, traced_edits
-from levbench.reads.distances import edits_in_overlap
+from levbench.reads.alignment import KINDS, edits_between, traced_edits
+from levbench.reads.distances import edits_in_overlap, telling_parts
 from levbench.reads.noise import Noise, log_likelihood
 from levbench.reads.partition import Members
 from levbench.reads.spans import fetch
@@ -24,12 +24,13 @@ _NOISY_RATE, _BURST_BASES, _WEIGHT_IN_BURST = 0.03, 3, 1 / 3
 _LEAST_CONTRAST = 0.6  # between the shares of the differences that either side's reads carry
 _LEAST_REPEATS = 3.0
 _CHANCE_DEVIATIONS = 4
+_LINKAGE_PER_RATE = 60  # nanopore errors repeat by context, which looks a little like linkage
 _MOST_WITNESSES = 40
 
 # Fragments end anywhere, whereas the reads of a shorter oligo all end in one place.
-_SHORTEST_MISSING_END, _FEWEST_OF_ONE_LENGTH, _SHARE_OF_ONE_LENGTH = 10, 5, 0.8
+_SHORTEST_MISSING_END, _FEWEST_OF_ONE_LENGTH, _SHARE_OF_ONE_LENGTH = 10, 3, 0.7
 _LENGTH_SPREAD = 2  # standard deviations
-DEBUG = False
+
 
 class Side(NamedTuple):
     """Some reads that may be an oligo.
@@ -64,9 +65,7 @@ def are_two_oligos(
     if share >= _GOOD_SHARE and _has_own_length(small, large, members, noise):
         return True
 
-    # Ragged ends and the missing ends of fragments say nothing.
-    start, end, large_start, large_end = overlap(small.centre, large.centre, waves)
-    own, other = small.centre[start:end], large.centre[large_start:large_end]
+    own, other = telling_parts(small.centre, large.centre, waves)
     apart = edits_between(own, other, max(len(own), len(other)), waves)
     if apart > max(len(own), len(other)):
         return True
@@ -74,16 +73,14 @@ def are_two_oligos(
     if differences < (FEWEST_DIFFERENCES if share >= _GOOD_SHARE else _CLEAR_DIFFERENCES):
         return False
 
-    carried = _share_carried(small, members, own, other, apart, waves)
-    carried_by_large = _share_carried(large, members, own, other, apart, waves)
+    carried = _share_carried(small, members, own, other, waves)
+    carried_by_large = _share_carried(large, members, own, other, waves)
     repeats = differences * ((2 * carried - 1) * size - 1)  # the first read only defines them
     # A few reads out of very many are the more likely to agree by chance.
     needed = repeats_needed(noise, len(own)) - np.log(2 * share) / 2
     linkage = _linkage(differences, carried, size, carried_by_large, large_size)
-    if DEBUG:
-        if carried - carried_by_large >= _LEAST_CONTRAST and repeats >= needed and linkage > 0:
-            print("EV", apart, differences, size, large_size, carried, carried_by_large, repeats, needed, linkage)
-    return carried - carried_by_large >= _LEAST_CONTRAST and repeats >= needed and linkage >= needed
+    is_linked = linkage >= needed + _LINKAGE_PER_RATE * noise.rate
+    return carried - carried_by_large >= _LEAST_CONTRAST and repeats >= needed and is_linked
 
 
 @compiled()
@@ -106,7 +103,7 @@ def _has_own_length(small: Side, large: Side, members: Members, noise: Noise) ->
         for read in side.reads:
             if abs(members.reads.lengths[read] - len(side.centre)) <= spread:
                 agreeing += members.copies[read]
-        least = _FEWEST_OF_ONE_LENGTH + 2 * spread  # a wide spread takes in fragments by chance
+        least = _FEWEST_OF_ONE_LENGTH + spread  # a wide spread takes in fragments by chance
         if agreeing < max(least, _SHARE_OF_ONE_LENGTH * size_of(side.reads, members)):
             return False
     return True
@@ -126,10 +123,10 @@ def _differences(edits: np.ndarray, gap: int, noise: Noise) -> float:
 
 @compiled()
 def _share_carried(
-    side: Side, members: Members, own: np.ndarray, other: np.ndarray, apart: int, waves: np.ndarray
+    side: Side, members: Members, own: np.ndarray, other: np.ndarray, waves: np.ndarray
 ) -> float:
     """The share of the differences between two centres in which a side's reads follow `own`."""
-    nearer_by = heard = 0
+    apart, nearer_by, heard = max(edits_in_overlap(own, other, len(own), waves), 1), 0, 0
     for witness in side.reads[:_MOST_WITNESSES]:
         read = fetch(members.reads, witness, side.turn)
         to_own = edits_in_overlap(own, read, len(own), waves)

@@ -3,12 +3,14 @@
 This gathers the tight groups of an oligo, and places its fragments and its noisiest reads.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.alignment import edits_between, new_waves, overlap, traced_edits
-from levbench.reads.centres import is_fragment, revote, waves_for
-from levbench.reads.distances import TOO_FAR, edits_in_overlap
+from levbench.reads.alignment import edits_between, new_waves, traced_edits
+from levbench.reads.centres import FRAGMENT_SHARE, is_fragment, revote, waves_for
+from levbench.reads.distances import TOO_FAR, edits_in_overlap, telling_parts
 from levbench.reads.evidence import Side, are_two_oligos
 from levbench.reads.kmers import NO_CANDIDATE
 from levbench.reads.noise import (
@@ -25,7 +27,8 @@ from levbench.reads.spans import Spans, fetch
 
 _CANDIDATES = 6
 _SHORTEST_FRAGMENT = 30
-_LONGEST_LONE_READ = 1.15  # times the usual length: a longer one may hold more than its oligo
+_SURE_CENTRE = 4  # reads: the centre of fewer may keep a burst of errors
+_SURVEYED_READS = 10_000
 
 # Beyond the radius, a centre must be much nearer than any other oligo's. These are shares of the way
 # from the usual noise to that other oligo. A chimera lies halfway.
@@ -34,20 +37,43 @@ _GAP_DISCOUNT = 0.75  # of a difference in length, which one long deletion expla
 _LEAD = 2  # the fewest edits by which a doubtful read must prefer one oligo to any other
 
 
+class _Standing(NamedTuple):
+    """What decides whom a cluster may join, as arrays with an entry for each cluster.
+
+    Attributes:
+        ranks: A cluster joins only one of a higher rank, which leads in no circle. It is higher for
+            one that stays put, then for more reads, and then for a more usual length.
+        sizes: Its reads.
+        is_overlong: Whether it is one read that is too long to hold only an oligo.
+    """
+
+    ranks: np.ndarray
+    sizes: np.ndarray
+    is_overlong: np.ndarray
+
+    @classmethod
+    def of(cls, partition: Partition, joining: np.ndarray) -> "_Standing":
+        sizes, lengths = partition.sizes, partition.centres.lengths
+        usual = int(np.median(partition.reads.lengths[:_SURVEYED_READS]))
+        oddness = np.abs(lengths[joining] - usual)
+        ranks = np.full(len(sizes), len(joining))
+        ranks[joining[np.lexsort((oddness, -sizes[joining]))]] = np.arange(len(joining))[::-1]
+        return cls(ranks, sizes, (sizes == 1) & (FRAGMENT_SHARE * lengths > usual))
+
+
 def merge(
     partition: Partition, joining: np.ndarray, targets: np.ndarray, noise: Noise, propose: Proposer
 ) -> int:
     """Let each of the clusters `joining` join one of the `targets`, and give how many did."""
     if not (len(joining) and len(targets)):
         return 0
-    centres, sizes = partition.centres, partition.sizes
+    centres = partition.centres
     candidates = propose(centres.take(joining), centres.take(targets), _CANDIDATES)
-    longest = _LONGEST_LONE_READ * np.median(partition.reads.lengths)
-    is_overlong = (sizes == 1) & (centres.lengths > longest)
-    joined = _choose(centres, sizes, is_overlong, joining, renumbered(candidates, targets), noise)
+    standing = _Standing.of(partition, joining)
+    joined = _choose(centres, standing, joining, renumbered(candidates, targets), noise)
     joining, joined = joining[joined != NO_CANDIDATE], joined[joined != NO_CANDIDATE]
     if noise.threshold == NO_THRESHOLD:
-        agrees = ~_are_apart(partition, sizes, joining, joined, noise)
+        agrees = ~_are_apart(partition, joining, joined, noise)
         joining, joined = joining[agrees], joined[agrees]
 
     into, turn = np.arange(centres.size), np.zeros(centres.size, bool)
@@ -57,10 +83,10 @@ def merge(
 
 
 def _are_apart(
-    partition: Partition, sizes: np.ndarray, joining: np.ndarray, joined: np.ndarray, noise: Noise
+    partition: Partition, joining: np.ndarray, joined: np.ndarray, noise: Noise
 ) -> np.ndarray:
     """Marks the clusters whose reads show them to be another oligo than the one they would join."""
-    has_witnesses = sizes[joining] > 1
+    has_witnesses = partition.sizes[joining] > 1
     pairs = np.column_stack([joining, joined // 2])[has_witnesses]
     involved, places = np.unique(pairs, return_inverse=True)
     are_apart = np.zeros(len(joining), bool)
@@ -95,20 +121,19 @@ def _side(centres: Spans, members: Members, cluster: int, turn: bool) -> Side:
 @compiled()
 def _choose(
     centres: Spans,
-    sizes: np.ndarray,
-    is_overlong: np.ndarray,
+    standing: _Standing,
     joining: np.ndarray,
     candidates: np.ndarray,
     noise: Noise,
 ) -> np.ndarray:
     """The nearest candidate of each of the clusters, or -1 unless it stands out."""
     joined, waves = np.full(len(joining), NO_CANDIDATE), new_waves(centres.lengths.max())
+    ranks, sizes, is_overlong = standing
     for row, cluster in enumerate(joining):
-        own, nearest, edits = fetch(centres, cluster), NO_CANDIDATE, TOO_FAR
+        own, nearest, edits, gap = fetch(centres, cluster), NO_CANDIDATE, TOO_FAR, 0
         for candidate in candidates[row]:
             target = candidate // 2
-            # Joining only what is larger, or else earlier, leads in no circle.
-            if candidate == NO_CANDIDATE or (sizes[target], -target) <= (sizes[cluster], -cluster):
+            if candidate == NO_CANDIDATE or ranks[target] <= ranks[cluster]:
                 continue
             other = fetch(centres, target, candidate & 1 == 1)
             # A fragment may be a primer alone, and an overlong read may be two oligos end to end.
@@ -116,37 +141,36 @@ def _choose(
                 continue
             if is_fragment(own, other) and (is_overlong[target] or len(own) < _SHORTEST_FRAGMENT):
                 continue
-            found = _distance(own, other, sizes[cluster], edits - 1, noise, waves)
-            if found < edits:
-                nearest, edits = candidate, found
+            found = _distance(own, other, sizes[cluster] == 1, edits, noise, waves)
+            if found < edits or (found == edits < TOO_FAR and abs(len(own) - len(other)) < gap):
+                nearest, edits, gap = candidate, found, abs(len(own) - len(other))
         if nearest != NO_CANDIDATE:
             other = fetch(centres, nearest // 2, nearest & 1 == 1)
             lead = _lead_needed(own, other, edits, noise, waves)
             rivals = candidates[row]
-            if not (lead and _has_rival(cluster, nearest, edits + lead, rivals, centres, noise, waves)):
+            if not (lead and _has_rival(cluster, nearest, edits + lead, rivals, centres, sizes, noise, waves)):
                 joined[row] = nearest
     return joined
 
 
 @compiled()
 def _distance(
-    own: np.ndarray, other: np.ndarray, size: int, limit: int, noise: Noise, waves: np.ndarray
+    own: np.ndarray, other: np.ndarray, is_lone: bool, limit: int, noise: Noise, waves: np.ndarray
 ) -> int:
-    """Their edits, or `TOO_FAR` beyond the limit or beyond what a cluster of this size may cross."""
+    """Their edits, or `TOO_FAR` beyond the limit or beyond what noise could make."""
     if noise.threshold != NO_THRESHOLD:
         limit = min(limit, noise.threshold)
         edits = edits_between(own, other, limit, waves)
         return edits if edits <= limit else TOO_FAR
     length = min(len(own), len(other))
-    if size > 1:  # one read may be very noisy, but the centre of several is not
+    if not is_lone:  # one read may be very noisy, but the centre of several is not
         limit = min(limit, radius(noise, length) + abs(len(own) - len(other)))
     return edits_in_overlap(own, other, min(limit, int(RELATED_SHARE * length)), waves)
 
 
 @compiled()
 def _foreign_in_overlap(a: np.ndarray, b: np.ndarray, waves: np.ndarray) -> int:
-    start, end, b_start, b_end = overlap(a, b, waves)
-    a, b = a[start:end], b[b_start:b_end]
+    a, b = telling_parts(a, b, waves)
     count = edits_between(a, b, len(a), waves)
     return foreign_edits(traced_edits(a, b, count, waves), len(a)) if count <= len(a) else count
 
@@ -165,7 +189,8 @@ def _lead_needed(
         is_partial = is_fragment(own, nearest) or is_fragment(nearest, own)
         return max(foreign, _LEAD if is_partial else 0)
     gap = abs(len(own) - len(nearest))
-    excess = edits - usual - (_GAP_DISCOUNT * gap if gap <= edits else 0)
+    end_to_end = edits_between(own, nearest, edits + int(_GAP_DISCOUNT * gap), waves)
+    excess = min(edits, end_to_end - _GAP_DISCOUNT * gap) - usual
     needed = usual + excess / (_WITH_FOREIGN_STRETCH if foreign else _WITH_EVEN_EDITS)
     return TOO_FAR if needed > UNRELATED_SHARE * length else max(int(needed) + 1 - edits, _LEAD)
 
@@ -177,6 +202,7 @@ def _has_rival(
     within: int,
     candidates: np.ndarray,
     centres: Spans,
+    sizes: np.ndarray,
     noise: Noise,
     waves: np.ndarray,
 ) -> bool:
@@ -193,6 +219,6 @@ def _has_rival(
         reach = radius(noise, min(len(best), len(other)))
         if edits_in_overlap(best, other, reach, waves) == TOO_FAR:
             return True
-        if _foreign_in_overlap(best, other, waves):
+        if sizes[candidate // 2] >= _SURE_CENTRE and _foreign_in_overlap(best, other, waves):
             return True
     return False

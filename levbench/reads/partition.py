@@ -64,6 +64,10 @@ class Partition:
         old_and_new = Sequences.concatenate([self.centres.sequences(), centres])
         self.centres = Spans.of(old_and_new).take(order)
 
+    def drop_empty(self) -> None:
+        """Renumber the clusters that have reads."""
+        self.merge(np.arange(self.centres.size), np.zeros(self.centres.size, bool))
+
     def merge(self, into: np.ndarray, turn: np.ndarray) -> np.ndarray:
         """Move each cluster's reads `into` another or itself, and renumber the clusters.
 

@@ -18,10 +18,10 @@ _RAGGED_BASES = 4  # at either end, where an insertion or a deletion says nothin
 _DOUBT = 1  # a trial is made with this many repeats too few, since alignments can hide some
 
 
-def split(partition: Partition, noise: Noise) -> int:
-    """Split clusters in two until none holds two oligos, and give the number of splits."""
+def split(partition: Partition, chosen: np.ndarray, noise: Noise) -> int:
+    """Split the clusters that a mask marks until none holds two oligos, and count the splits."""
     before = partition.centres.size
-    clusters = np.flatnonzero(partition.sizes >= _FEWEST_READS)
+    clusters = np.flatnonzero(chosen & (partition.sizes >= _FEWEST_READS))
     while len(clusters):
         members = partition.members(clusters)
         leaves, codes, offsets = _split_each(partition.centres.take(clusters), members, noise)
