@@ -19,12 +19,13 @@ _GOOD_SHARE = 0.12
 _BASES_PER_DIFFERENCE, _LONGEST_GAP = 8, 2.0  # a gap of any length may be one accident
 
 # In noisy reads, one mistake of the sequencer often makes a burst of edits.
-_NOISY_RATE, _BURST_BASES, _WEIGHT_IN_BURST = 0.03, 3, 1 / 3
+_NOISY_RATE, _BURST_BASES, _WEIGHT_IN_BURST = 0.03, 5, 1 / 3
 
 _LEAST_CONTRAST = 0.6  # between the shares of the differences that either side's reads carry
 _LEAST_REPEATS = 3.0
 _CHANCE_DEVIATIONS = 4
 _LINKAGE_PER_RATE = 60  # nanopore errors repeat by context, which looks a little like linkage
+_MANY_EDITS, _NEARLY_ALL, _AMPLY = 5, 0.88, 3
 _MOST_WITNESSES = 40
 
 # Fragments end anywhere, whereas the reads of a shorter oligo all end in one place.
@@ -78,9 +79,13 @@ def are_two_oligos(
     repeats = differences * ((2 * carried - 1) * size - 1)  # the first read only defines them
     # A few reads out of very many are the more likely to agree by chance.
     needed = repeats_needed(noise, len(own)) - np.log(2 * share) / 2
+    if carried - carried_by_large < _LEAST_CONTRAST or repeats < needed:
+        return False
+    # The larger side may still be a mixture of oligos, which would hide the linkage.
+    if apart >= _MANY_EDITS and carried >= _NEARLY_ALL and repeats >= _AMPLY * needed:
+        return True
     linkage = _linkage(differences, carried, size, carried_by_large, large_size)
-    is_linked = linkage >= needed + _LINKAGE_PER_RATE * noise.rate
-    return carried - carried_by_large >= _LEAST_CONTRAST and repeats >= needed and is_linked
+    return linkage >= needed + _LINKAGE_PER_RATE * noise.rate
 
 
 @compiled()
@@ -112,10 +117,12 @@ def _has_own_length(small: Side, large: Side, members: Members, noise: Noise) ->
 @compiled()
 def _differences(edits: np.ndarray, gap: int, noise: Noise) -> float:
     """How many separate accidents it would take to make these edits, which include such a gap."""
-    accidents = 0.0
-    for i in range(len(edits)):
-        is_in_burst = i > 0 and edits[i] // KINDS - edits[i - 1] // KINDS <= _BURST_BASES
-        accidents += _WEIGHT_IN_BURST if is_in_burst and noise.rate > _NOISY_RATE else 1
+    accidents, burst_end = 0.0, 0
+    for edit in edits:
+        if edit // KINDS < burst_end and noise.rate > _NOISY_RATE:
+            accidents += _WEIGHT_IN_BURST
+        else:
+            accidents, burst_end = accidents + 1, edit // KINDS + _BURST_BASES
     gap = abs(gap)
     for_gap = min(gap, 1 + (gap - 1) / _BASES_PER_DIFFERENCE, _LONGEST_GAP)
     return min(accidents, len(edits) - gap + for_gap)

@@ -187,7 +187,7 @@ def _lead_needed(
     foreign = _foreign_in_overlap(own, nearest, waves) if edits > usual / 2 + _LEAD else 0
     if edits <= radius(noise, length):
         is_partial = is_fragment(own, nearest) or is_fragment(nearest, own)
-        return max(foreign, _LEAD if is_partial else 0)
+        return max(foreign // 2, _LEAD) if foreign or is_partial else 0
     gap = abs(len(own) - len(nearest))
     end_to_end = edits_between(own, nearest, edits + int(_GAP_DISCOUNT * gap), waves)
     excess = min(edits, end_to_end - _GAP_DISCOUNT * gap) - usual
