@@ -11,7 +11,7 @@ from levbench.reads.centres import revote
 from levbench.reads.distinct import Distinct
 from levbench.reads.grouping import group
 from levbench.reads.merging import merge
-from levbench.reads.noise import NO_THRESHOLD, Noise, measured_noise
+from levbench.reads.noise import Noise, measured_noise
 from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
@@ -68,7 +68,7 @@ def cluster_reads(
     """
     progress("trimming", 0)
     pool = Pool.of(sequences)
-    noise = Noise(pool.rate, NO_THRESHOLD if threshold is None else threshold)
+    noise = pool.noise if threshold is None else pool.noise._replace(threshold=threshold)
     progress("grouping", 0)
     distinct = Distinct.among(pool.reads)
     chosen = None

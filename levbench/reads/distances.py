@@ -11,7 +11,6 @@ TOO_FAR = 2**30
 _FEW_EDITS = 8  # up to which waves are quicker than bits
 _LONGEST_FOR_BITS = 400  # bases, beyond which they are quicker again
 _SHORTEST_SHARED = 50  # bases in a stretch that related long sequences have, and others lack
-_RAGGED_BASES = 6
 _WORD = 64
 
 
@@ -39,13 +38,13 @@ def edits_in_overlap(a: np.ndarray, b: np.ndarray, limit: int, waves: np.ndarray
 
 
 @compiled()
-def telling_parts(a: np.ndarray, b: np.ndarray, waves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def telling_parts(a: np.ndarray, b: np.ndarray, ragged: int, waves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The two without ragged ends, and without the ends of one that the other merely lacks.
 
-    If each runs well past the other, they may be overlapping oligos, and both stay whole.
+    If each runs over `ragged` bases past the other, they may be overlapping oligos, and both stay whole.
     """
     start, end, b_start, b_end = overlap(a, b, waves)
-    if min(len(a) - (end - start), len(b) - (b_end - b_start)) > _RAGGED_BASES:
+    if min(len(a) - (end - start), len(b) - (b_end - b_start)) > ragged:
         return a, b
     return a[start:end], b[b_start:b_end]
 

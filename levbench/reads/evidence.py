@@ -11,9 +11,10 @@ from levbench.reads.noise import Noise, log_likelihood
 from levbench.reads.partition import Members
 from levbench.reads.spans import fetch
 
-# One difference is no evidence: an early error in PCR is copied into many reads, and so is an error
-# that the sequencer makes in one context.
+# One difference is seldom evidence: an early error in PCR is copied into many reads, and so is an
+# error that the sequencer makes in one context.
 FEWEST_DIFFERENCES = 2
+_FEWEST_WITH_ONE, _SHARE_OF_COVERAGE = 5, 0.4
 _CLEAR_DIFFERENCES = 3  # with fewer, the smaller side must also be a good share of the two
 _GOOD_SHARE = 0.12
 _BASES_PER_DIFFERENCE, _LONGEST_GAP = 8, 2.0  # a gap of any length may be one accident
@@ -66,11 +67,14 @@ def are_two_oligos(
     if share >= _GOOD_SHARE and _has_own_length(small, large, members, noise):
         return True
 
-    own, other = telling_parts(small.centre, large.centre, waves)
+    own, other = telling_parts(small.centre, large.centre, noise.ragged, waves)
     apart = edits_between(own, other, max(len(own), len(other)), waves)
     if apart > max(len(own), len(other)):
         return True
     differences = _differences(traced_edits(own, other, apart, waves), len(own) - len(other), noise)
+    if 0 < differences < _CLEAR_DIFFERENCES and len(own) == len(other):
+        if is_as_common_as_an_oligo(size, size + large_size, noise):
+            return True
     if differences < (FEWEST_DIFFERENCES if share >= _GOOD_SHARE else _CLEAR_DIFFERENCES):
         return False
 
@@ -86,6 +90,13 @@ def are_two_oligos(
         return True
     linkage = _linkage(differences, carried, size, carried_by_large, large_size)
     return linkage >= needed + _LINKAGE_PER_RATE * noise.rate
+
+
+@compiled()
+def is_as_common_as_an_oligo(size: int, cluster_size: int, noise: Noise) -> bool:
+    """Whether so many of a cluster's reads are too many to share even one substitution by accident."""
+    least = max(_FEWEST_WITH_ONE, _SHARE_OF_COVERAGE * noise.coverage, _GOOD_SHARE * cluster_size)
+    return noise.coverage > 0 and noise.rate <= _NOISY_RATE and size >= least
 
 
 @compiled()

@@ -169,8 +169,8 @@ def _distance(
 
 
 @compiled()
-def _foreign_in_overlap(a: np.ndarray, b: np.ndarray, waves: np.ndarray) -> int:
-    a, b = telling_parts(a, b, waves)
+def _foreign_in_overlap(a: np.ndarray, b: np.ndarray, noise: Noise, waves: np.ndarray) -> int:
+    a, b = telling_parts(a, b, noise.ragged, waves)
     count = edits_between(a, b, len(a), waves)
     return foreign_edits(traced_edits(a, b, count, waves), len(a)) if count <= len(a) else count
 
@@ -184,7 +184,7 @@ def _lead_needed(
         return 0
     length = min(len(own), len(nearest))
     usual = noise.rate * length
-    foreign = _foreign_in_overlap(own, nearest, waves) if edits > usual / 2 + _LEAD else 0
+    foreign = _foreign_in_overlap(own, nearest, noise, waves) if edits > usual / 2 + _LEAD else 0
     if edits <= radius(noise, length):
         is_partial = is_fragment(own, nearest) or is_fragment(nearest, own)
         return max(foreign // 2, _LEAD) if foreign or is_partial else 0
@@ -219,6 +219,6 @@ def _has_rival(
         reach = radius(noise, min(len(best), len(other)))
         if edits_in_overlap(best, other, reach, waves) == TOO_FAR:
             return True
-        if sizes[candidate // 2] >= _SURE_CENTRE and _foreign_in_overlap(best, other, waves):
+        if sizes[candidate // 2] >= _SURE_CENTRE and _foreign_in_overlap(best, other, noise, waves):
             return True
     return False

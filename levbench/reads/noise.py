@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.alignment import KINDS, edits_between, new_waves, traced_edits
+from levbench.reads.alignment import KINDS, edits_between, new_waves, overlap, traced_edits
 from levbench.reads.mates import Mates
 from levbench.reads.partition import Partition
 from levbench.reads.spans import Spans, fetch
@@ -19,6 +19,8 @@ _QUANTILE = 0.35  # low, since some of the mates come from different oligos
 _MOST_MATES, _MOST_BASES = 600, 500_000
 _SURVEYED_READS, _FEWEST_READS = 100_000, 4  # in a cluster, for its centre to be near its oligo
 _ENOUGH_CLEAR_MATES = 100
+_OVERHANG_QUANTILE, _LEAST_RAGGED = 0.75, 3
+_LONGEST_OVERHANG = 12  # mates that usually overhang by more are overlapping oligos
 _ASSUMED_RATE = 0.01  # where no two reads are alike
 _FOREIGN_RATE = 0.55  # edits for each base, in a stretch where two sequences have nothing in common
 _FEWEST_FOREIGN = 3  # edits
@@ -30,15 +32,19 @@ class Noise(NamedTuple):
 
     Attributes:
         rate: The usual edits between them, for each base.
+        ragged: The bases by which one may run past the other's end.
+        coverage: The usual reads of an oligo, or 0 while that is unknown.
         threshold: The user's limit in edits, which then decides alone, or `NO_THRESHOLD`.
     """
 
     rate: float
-    threshold: int
+    ragged: int
+    coverage: int = 0
+    threshold: int = NO_THRESHOLD
 
 
-def estimate_noise(reads: Spans, mates: Mates, share_repeated: float) -> float:
-    """The usual edits for each base between two reads of one oligo.
+def estimate_noise(reads: Spans, mates: Mates, share_repeated: float) -> Noise:
+    """A first estimate, from before anything is clustered.
 
     Args:
         reads: The trimmed reads that `mates` refers to.
@@ -49,25 +55,30 @@ def estimate_noise(reads: Spans, mates: Mates, share_repeated: float) -> float:
     if mates.is_clear.sum() >= _ENOUGH_CLEAR_MATES:
         mates = mates.take(mates.is_clear)
     mates = mates.take(np.arange(len(mates.first))[:_MOST_MATES])
-    rates = _noise_rates(reads.take(mates.first), reads.take(mates.second).turn(mates.opposite))
+    firsts, seconds = reads.take(mates.first), reads.take(mates.second).turn(mates.opposite)
+    rates, overhangs = _compare(firsts, seconds)
     rate = np.quantile(rates[rates >= 0], _QUANTILE) if (rates >= 0).any() else _ASSUMED_RATE
     if share_repeated:
         rate = min(rate, -2 * np.log(share_repeated) / max(np.median(reads.lengths), 1))
-    return float(rate)
+    overhang = np.quantile(overhangs, _OVERHANG_QUANTILE) if len(overhangs) else 0
+    ragged = 2 * int(overhang) + _LEAST_RAGGED if overhang <= _LONGEST_OVERHANG else _LEAST_RAGGED
+    return Noise(float(rate), ragged)
 
 
 def measured_noise(partition: Partition, noise: Noise) -> Noise:
     """The noise that clusters show, where they show more. Mates are the better of the reads."""
-    [clustered] = (partition.sizes[partition.labels[:_SURVEYED_READS]] >= _FEWEST_READS).nonzero()
+    sizes = partition.sizes
+    [clustered] = (sizes[partition.labels[:_SURVEYED_READS]] >= _FEWEST_READS).nonzero()
     chosen = clustered[:_MOST_MATES]
     chosen = chosen[np.cumsum(partition.reads.lengths[chosen]) <= _MOST_BASES]
     centres = partition.centres.take(partition.labels[chosen])
-    rates = _noise_rates(centres, partition.reads.take(chosen))
+    rates, _ = _compare(centres, partition.reads.take(chosen))
     if not (counts := rates >= 0).any():
         return noise
     rate = np.average(rates[counts], weights=partition.copies[chosen][counts])
     # Two reads have the errors of both, less those that meet.
-    return noise._replace(rate=max(noise.rate, float(1 - (1 - rate) ** 2)))
+    rate = max(noise.rate, float(1 - (1 - rate) ** 2))
+    return noise._replace(rate=rate, coverage=int(np.median(sizes[sizes > 1])))
 
 
 @compiled()
@@ -124,13 +135,19 @@ def log_likelihood(hits: float, trials: float) -> float:
 
 
 @compiled()
-def _noise_rates(firsts: Spans, seconds: Spans) -> np.ndarray:
-    """Each pair's edits for each base, or -1 if they do not look like noise."""
-    rates = np.full(len(firsts.starts), -1.0)
+def _compare(firsts: Spans, seconds: Spans) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's edits for each base, or -1 unless they look like noise, and its overhang.
+
+    The overhang is the lesser of the lengths by which each runs past the other.
+    """
+    rates, overhangs = np.empty(len(firsts.starts)), np.empty(len(firsts.starts))
     for pair in range(len(rates)):
         a, b = fetch(firsts, pair), fetch(seconds, pair)
-        waves, limit = new_waves(len(a)), int(RELATED_SHARE * len(a))
+        waves = new_waves(len(a))
+        start, end, b_start, b_end = overlap(a, b, waves)
+        overhangs[pair] = min(len(a) - (end - start), len(b) - (b_end - b_start))
+        a, b, limit = a[start:end], b[b_start:b_end], int(RELATED_SHARE * (end - start))
         count = edits_between(a, b, limit, waves)
-        if count <= limit and not foreign_edits(traced_edits(a, b, count, waves), len(a)):
-            rates[pair] = count / max(len(a), 1)
-    return rates
+        is_even = count <= limit and not foreign_edits(traced_edits(a, b, count, waves), len(a))
+        rates[pair] = count / max(len(a), 1) if is_even else -1
+    return rates, overhangs

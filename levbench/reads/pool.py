@@ -6,7 +6,7 @@ import numpy as np
 
 from levbench.reads.distinct import Distinct
 from levbench.reads.mates import find_mates
-from levbench.reads.noise import estimate_noise
+from levbench.reads.noise import Noise, estimate_noise
 from levbench.reads.spans import Spans
 from levbench.reads.trimming import Trimmer
 from levbench.sequences import Sequences
@@ -20,12 +20,12 @@ class Pool(NamedTuple):
     Attributes:
         reads: Each read as it was given, less what was cut.
         cuts: Two rows: the bases cut from the start of each read, and those from its end.
-        rate: The usual edits for each base between two reads of one oligo.
+        noise: What two reads of one oligo seem to differ by.
     """
 
     reads: Spans
     cuts: np.ndarray
-    rate: float
+    noise: Noise
 
     @classmethod
     def of(cls, sequences: Sequences) -> "Pool":
@@ -34,9 +34,9 @@ class Pool(NamedTuple):
         surveyed, share_repeated = _survey(raw)
         mates = find_mates(surveyed)
         trimmer = Trimmer(surveyed, mates)
-        rate = estimate_noise(surveyed.cut(*trimmer.cuts(surveyed)), mates, share_repeated)
+        noise = estimate_noise(surveyed.cut(*trimmer.cuts(surveyed)), mates, share_repeated)
         cuts = trimmer.cuts(raw)
-        return cls(raw.cut(*cuts) if cuts.any() else raw, cuts, rate)
+        return cls(raw.cut(*cuts) if cuts.any() else raw, cuts, noise)
 
 
 def _survey(raw: Spans) -> tuple[Spans, float]:

@@ -6,7 +6,7 @@ from levbench.compiling import compiled
 from levbench.reads.alignment import DELETION, KINDS, edits_between, traced_edits
 from levbench.reads.centres import appended, revote, voted, waves_for
 from levbench.reads.distances import edits_in_overlap
-from levbench.reads.evidence import (FEWEST_DIFFERENCES, Side, are_two_oligos, repeats_needed, size_of)
+from levbench.reads.evidence import (FEWEST_DIFFERENCES, Side, are_two_oligos, is_as_common_as_an_oligo, repeats_needed, size_of)
 from levbench.reads.noise import RELATED_SHARE, Noise
 from levbench.reads.partition import Members, Partition
 from levbench.reads.spans import Spans, fetch
@@ -14,7 +14,6 @@ from levbench.sequences import Sequences
 
 _FEWEST_READS = 3
 _ROUNDS = 2  # of giving each read to the nearer of two centres, and voting on both again
-_RAGGED_BASES = 4  # at either end, where an insertion or a deletion says nothing
 _DOUBT = 1  # a trial is made with this many repeats too few, since alignments can hide some
 
 
@@ -62,8 +61,8 @@ def _suspects(
     centre: np.ndarray, members: Members, own: np.ndarray, noise: Noise, waves: np.ndarray
 ) -> np.ndarray:
     """The members with the one edit that goes together with the most others, if it has enough."""
-    edits, starts = _edits_of_each(centre, members, own, waves)
-    copies = members.copies[own]
+    edits, starts = _edits_of_each(centre, members, own, noise, waves)
+    copies, cluster_size = members.copies[own], size_of(own, members)
     owner = np.repeat(np.arange(len(own)), np.diff(starts))
     by_edit = np.sort(edits.astype(np.int64) << 32 | owner)
     together = np.zeros(KINDS * (len(centre) + 1), np.int32)
@@ -74,7 +73,13 @@ def _suspects(
             continue
         if last > first or copies[by_edit[last] & 0xFFFFFFFF] > 1:
             carriers = np.unique(by_edit[first : last + 1] & 0xFFFFFFFF)
-            repeats = _repeats(carriers, copies, edits, starts, together)
+            size = size_of(own[carriers], members)
+            repeats, shared = _repeats(carriers, size, copies, edits, starts, together)
+            is_substitution = (by_edit[last] >> 32) % KINDS < DELETION
+            if shared < FEWEST_DIFFERENCES and not (
+                is_substitution and is_as_common_as_an_oligo(size, cluster_size, noise)
+            ):
+                repeats = 0
             if repeats >= most_repeats and len(carriers) < len(own):
                 most_repeats, suspects = repeats + 0.5, own[carriers]
         first = last + 1
@@ -83,7 +88,7 @@ def _suspects(
 
 @compiled()
 def _edits_of_each(
-    centre: np.ndarray, members: Members, own: np.ndarray, waves: np.ndarray
+    centre: np.ndarray, members: Members, own: np.ndarray, noise: Noise, waves: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """All their edits from the centre, and where each member's start."""
     limit = int(RELATED_SHARE * len(centre))
@@ -93,7 +98,7 @@ def _edits_of_each(
         count = edits_between(centre, read, limit, waves)
         starts[i + 1] = starts[i]
         if 0 < count <= limit:
-            ragged = _RAGGED_BASES + abs(len(centre) - len(read))
+            ragged = noise.ragged + abs(len(centre) - len(read))
             inner = _inner(traced_edits(centre, read, count, waves), ragged, len(centre) - ragged)
             edits = appended(edits, starts[i], inner)
             starts[i + 1] += len(inner)
@@ -113,15 +118,17 @@ def _inner(edits: np.ndarray, start: int, end: int) -> np.ndarray:
 @compiled()
 def _repeats(
     carriers: np.ndarray,
+    size: int,
     copies: np.ndarray,
     edits: np.ndarray,
     starts: np.ndarray,
     together: np.ndarray,
-) -> int:
-    """The edits that a centre of their own would save these members. `together` is zeros."""
-    size = 0
+) -> tuple[int, int]:
+    """The edits that a centre of their own would save these members, and its differences.
+
+    `together` is working room, which holds zeros before and after.
+    """
     for member in carriers:
-        size += copies[member]
         for at in range(starts[member], starts[member + 1]):
             together[edits[at]] += copies[member]
     shared = saved = 0
@@ -130,7 +137,7 @@ def _repeats(
             having, together[edits[at]] = min(together[edits[at]], size), 0
             if 2 * having > size:
                 shared, saved = shared + 1, saved + having - (size - having) - 1
-    return saved if shared >= FEWEST_DIFFERENCES else 0
+    return saved, shared
 
 
 @compiled()

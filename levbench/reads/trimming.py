@@ -27,7 +27,8 @@ _FURTHEST_LANDMARK = 45  # bases from the oligo's end
 _NEAR_LANDMARK = 20
 _STEADY_SPREAD = 8  # the most bases between the quartiles of a landmark's distance from that end
 _RAGGED_SPREAD = 3  # the fewest between the quartiles of its distance from a ragged read's end
-_ONE_SIDED = 4  # times as often at one end of the reads as at the other, is an adapter's k-mer
+_SHARING_PAIRS = 0.2  # of the mates, that have the same k-mer of an adapter
+_SHORTEST_TAG = 4
 # The two ends of an adapter may pair with each other, and then opposite strands agree a little way
 # into it. The oligo ends where all but this share of the reads still reach.
 _SHORT_SHARE, _LONGEST_PAIRING = 0.07, 12
@@ -56,6 +57,10 @@ class _Landmarks(NamedTuple):
     def near(self) -> np.ndarray:
         return (self.offsets >= 0) & (self.offsets <= _NEAR_LANDMARK)
 
+    @property
+    def is_ragged(self) -> bool:
+        return bool(self.near.any() and np.median(self.spreads[self.near]) >= _RAGGED_SPREAD)
+
 
 class Trimmer:
     """Learns where to cut from some of a pool's reads.
@@ -68,17 +73,18 @@ class Trimmer:
     def __init__(self, reads: Spans, mates: Mates) -> None:
         mates = mates.take(mates.is_clear)
         has_two_strands = mates.opposite.sum() > _TWO_STRANDED_SHARE * len(mates.opposite)
-        mates = mates.take(np.flatnonzero(mates.opposite == has_two_strands)[:_MOST_PAIRS])
-        mated, overhangs = _overhangs(reads, mates)
+        mated, overhangs = _overhangs(reads, mates, opposite=has_two_strands)
         surveyed = reads.take(slice(_SURVEYED_READS))
-        kmers = [_leading_kmers(surveyed.turn(at_end)) for at_end in (False, True)]
 
         chosen: dict[int, _Landmarks] = {}
         for end in 0, 1:
-            found = _landmarks(kmers[end], _leading_kmers(mated.turn(bool(end))), overhangs[end])
-            is_ragged = found.near.any() and np.median(found.spreads[found.near]) >= _RAGGED_SPREAD
+            kmers = _leading_kmers(mated.turn(bool(end)))
+            found = _landmarks(_leading_kmers(surveyed.turn(bool(end))), kmers, overhangs[end])
             # Anything else that mates disagree on may be an index, or another file's primer.
-            if is_ragged or (has_two_strands and _has_adapter(found, kmers[end], kmers[1 - end])):
+            if found.is_ragged or (
+                has_two_strands
+                and (_has_adapter(found, kmers) or _has_tag(reads, mates, overhangs, end))
+            ):
                 chosen[end] = found
         pairing = max(map(_paired_bases, chosen.values()), default=0) if has_two_strands else 0
         self._tables = {}
@@ -95,8 +101,12 @@ class Trimmer:
         return cuts
 
 
-def _overhangs(reads: Spans, mates: Mates) -> tuple[Spans, np.ndarray]:
-    """The reads of true mates, and two rows: the bases before and after what they share."""
+def _overhangs(reads: Spans, mates: Mates, *, opposite: bool) -> tuple[Spans, np.ndarray]:
+    """The reads of true mates, and two rows: the bases before and after what they share.
+
+    The first read of each pair is in the first half, and its mate is in the second.
+    """
+    mates = mates.take(np.flatnonzero(mates.opposite == opposite)[:_MOST_PAIRS])
     firsts, seconds = reads.take(mates.first), reads.take(mates.second).turn(mates.opposite)
     start, end, mate_start, mate_end = _shared_stretches(firsts, seconds).T
     of_first = np.array([start, firsts.lengths - end])
@@ -132,11 +142,24 @@ def _quantiles(
     return seen, np.append(values[order], 0)[places]
 
 
-def _has_adapter(found: _Landmarks, this_end: np.ndarray, other_end: np.ndarray) -> bool:
-    """An adapter is at the same end of a read on either strand, whereas a primer changes ends."""
+def _has_adapter(found: _Landmarks, mated: np.ndarray) -> bool:
+    """Reads of opposite strands meet the same adapter at this end, but different primers."""
     outside = found.kmers[found.offsets <= -_K]
-    here, there = (np.isin(kmers, outside).sum() for kmers in (this_end, other_end))
-    return bool(here > _ONE_SIDED * there)
+    firsts, seconds = np.split(np.where(np.isin(mated, outside), mated, -1), 2)
+    sharing = sum(bool(set(a[a >= 0]) & set(b[b >= 0])) for a, b in zip(firsts, seconds, strict=True))
+    return sharing > _SHARING_PAIRS * len(firsts)
+
+
+def _has_tag(reads: Spans, mates: Mates, overhangs: np.ndarray, end: int) -> bool:
+    """Whether this end has random bases, such as a UMI, that the other strand lacks altogether.
+
+    Reads that stop short of the oligo's end overhang too, but on one strand they agree.
+    """
+    _, on_one_strand = _overhangs(reads, mates, opposite=False)
+    if not (overhangs.size and on_one_strand.size):
+        return False
+    here, there = np.median(overhangs[[end, 1 - end]], axis=1)
+    return bool(here >= there + _SHORTEST_TAG and np.median(on_one_strand[end]) >= here / 2)
 
 
 def _paired_bases(found: _Landmarks) -> int:
