@@ -15,11 +15,10 @@ from levbench.reads.evidence import Side, are_two_oligos
 from levbench.reads.kmers import NO_CANDIDATE
 from levbench.reads.noise import (
     NO_THRESHOLD,
-    RELATED_SHARE,
-    UNRELATED_SHARE,
     Noise,
     foreign_edits,
     radius,
+    related_edits,
 )
 from levbench.reads.partition import Members, Partition
 from levbench.reads.proposing import Proposer, renumbered
@@ -38,18 +37,18 @@ _LEAD = 2  # the fewest edits by which a doubtful read must prefer one oligo to 
 
 
 class _Standing(NamedTuple):
-    """What decides whom a cluster may join, as arrays with an entry for each cluster.
+    """What decides whom a cluster may join, with an entry for each cluster.
 
     Attributes:
         ranks: A cluster joins only one of a higher rank, which leads in no circle. It is higher for
             one that stays put, then for more reads, and then for a more usual length.
         sizes: Its reads.
-        is_overlong: Whether it is one read that is too long to hold only an oligo.
+        usual_length: That of a read, as one number.
     """
 
     ranks: np.ndarray
     sizes: np.ndarray
-    is_overlong: np.ndarray
+    usual_length: int
 
     @classmethod
     def of(cls, partition: Partition, joining: np.ndarray) -> "_Standing":
@@ -58,7 +57,7 @@ class _Standing(NamedTuple):
         oddness = np.abs(lengths[joining] - usual)
         ranks = np.full(len(sizes), len(joining))
         ranks[joining[np.lexsort((oddness, -sizes[joining]))]] = np.arange(len(joining))[::-1]
-        return cls(ranks, sizes, (sizes == 1) & (FRAGMENT_SHARE * lengths > usual))
+        return cls(ranks, sizes, usual)
 
 
 def merge(
@@ -128,7 +127,7 @@ def _choose(
 ) -> np.ndarray:
     """The nearest candidate of each of the clusters, or -1 unless it stands out."""
     joined, waves = np.full(len(joining), NO_CANDIDATE), new_waves(centres.lengths.max())
-    ranks, sizes, is_overlong = standing
+    ranks, sizes, usual_length = standing
     for row, cluster in enumerate(joining):
         own, nearest, edits, gap = fetch(centres, cluster), NO_CANDIDATE, TOO_FAR, 0
         for candidate in candidates[row]:
@@ -136,10 +135,7 @@ def _choose(
             if candidate == NO_CANDIDATE or ranks[target] <= ranks[cluster]:
                 continue
             other = fetch(centres, target, candidate & 1 == 1)
-            # A fragment may be a primer alone, and an overlong read may be two oligos end to end.
-            if is_fragment(other, own) and not is_overlong[cluster]:
-                continue
-            if is_fragment(own, other) and (is_overlong[target] or len(own) < _SHORTEST_FRAGMENT):
+            if not _may_hold(other, sizes[target], own, usual_length):
                 continue
             found = _distance(own, other, sizes[cluster] == 1, edits, noise, waves)
             if found < edits or (found == edits < TOO_FAR and abs(len(own) - len(other)) < gap):
@@ -154,6 +150,17 @@ def _choose(
 
 
 @compiled()
+def _may_hold(holder: np.ndarray, size: int, centre: np.ndarray, usual_length: int) -> bool:
+    """Whether their lengths let a centre join another, which has so many reads."""
+    if is_fragment(holder, centre):  # a short one may be a primer, which every oligo holds
+        return len(holder) >= FRAGMENT_SHARE * usual_length
+    if is_fragment(centre, holder):  # one long read may be two oligos end to end
+        is_odd = size == 1 and FRAGMENT_SHARE * len(holder) > usual_length
+        return len(centre) >= _SHORTEST_FRAGMENT and not is_odd
+    return True
+
+
+@compiled()
 def _distance(
     own: np.ndarray, other: np.ndarray, is_lone: bool, limit: int, noise: Noise, waves: np.ndarray
 ) -> int:
@@ -164,8 +171,8 @@ def _distance(
         return edits if edits <= limit else TOO_FAR
     length = min(len(own), len(other))
     if not is_lone:  # one read may be very noisy, but the centre of several is not
-        limit = min(limit, radius(noise, length) + abs(len(own) - len(other)))
-    return edits_in_overlap(own, other, min(limit, int(RELATED_SHARE * length)), waves)
+        limit = min(limit, radius(noise, length) + noise.ragged + abs(len(own) - len(other)))
+    return edits_in_overlap(own, other, min(limit, related_edits(noise, length)), waves)
 
 
 @compiled()
@@ -192,7 +199,7 @@ def _lead_needed(
     end_to_end = edits_between(own, nearest, edits + int(_GAP_DISCOUNT * gap), waves)
     excess = min(edits, end_to_end - _GAP_DISCOUNT * gap) - usual
     needed = usual + excess / (_WITH_FOREIGN_STRETCH if foreign else _WITH_EVEN_EDITS)
-    return TOO_FAR if needed > UNRELATED_SHARE * length else max(int(needed) + 1 - edits, _LEAD)
+    return TOO_FAR if needed > noise.unrelated * length else max(int(needed) + 1 - edits, _LEAD)
 
 
 @compiled()

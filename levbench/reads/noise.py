@@ -6,19 +6,21 @@ import numpy as np
 
 from levbench.compiling import compiled
 from levbench.reads.alignment import KINDS, edits_between, new_waves, overlap, traced_edits
-from levbench.reads.mates import Mates
+from levbench.reads.distances import edits_in_overlap
+from levbench.reads.mates import Mates, random_pairs
 from levbench.reads.partition import Partition
 from levbench.reads.spans import Spans, fetch
 
 NO_THRESHOLD = -1
 UNRELATED_SHARE = 0.52  # of their length, is about how many edits lie between random sequences
 RELATED_SHARE = 0.39  # no more than this is ever put down to noise
+_LEAST_UNRELATED = 0.25  # random pairs that are nearer than this may be reads of one oligo
+_OUTLYING = 3  # times the median error rate, beyond which a read may be in the wrong cluster
 
 _DEVIATIONS = 3  # above the usual distance, within which reads of one oligo nearly always lie
 _QUANTILE = 0.35  # low, since some of the mates come from different oligos
 _MOST_MATES, _MOST_BASES = 600, 500_000
 _SURVEYED_READS, _FEWEST_READS = 100_000, 4  # in a cluster, for its centre to be near its oligo
-_ENOUGH_CLEAR_MATES = 100
 _OVERHANG_QUANTILE, _LEAST_RAGGED = 0.75, 3
 _LONGEST_OVERHANG = 12  # mates that usually overhang by more are overlapping oligos
 _ASSUMED_RATE = 0.01  # where no two reads are alike
@@ -33,12 +35,14 @@ class Noise(NamedTuple):
     Attributes:
         rate: The usual edits between them, for each base.
         ragged: The bases by which one may run past the other's end.
+        unrelated: The usual edits for each base between two oligos, which primers lower.
         coverage: The usual reads of an oligo, or 0 while that is unknown.
         threshold: The user's limit in edits, which then decides alone, or `NO_THRESHOLD`.
     """
 
     rate: float
-    ragged: int
+    ragged: int = _LEAST_RAGGED
+    unrelated: float = UNRELATED_SHARE
     coverage: int = 0
     threshold: int = NO_THRESHOLD
 
@@ -52,17 +56,20 @@ def estimate_noise(reads: Spans, mates: Mates, share_repeated: float) -> Noise:
         share_repeated: The share of all reads that have an exact copy. Those have no errors, which
             sets a limit where the only mates are different oligos.
     """
-    if mates.is_clear.sum() >= _ENOUGH_CLEAR_MATES:
-        mates = mates.take(mates.is_clear)
-    mates = mates.take(np.arange(len(mates.first))[:_MOST_MATES])
-    firsts, seconds = reads.take(mates.first), reads.take(mates.second).turn(mates.opposite)
-    rates, overhangs = _compare(firsts, seconds)
+    rates, overhangs = _compare(*mates.take(slice(_MOST_MATES)).among(reads))
     rate = np.quantile(rates[rates >= 0], _QUANTILE) if (rates >= 0).any() else _ASSUMED_RATE
     if share_repeated:
         rate = min(rate, -2 * np.log(share_repeated) / max(np.median(reads.lengths), 1))
     overhang = np.quantile(overhangs, _OVERHANG_QUANTILE) if len(overhangs) else 0
     ragged = 2 * int(overhang) + _LEAST_RAGGED if overhang <= _LONGEST_OVERHANG else _LEAST_RAGGED
-    return Noise(float(rate), ragged)
+    return Noise(float(rate), ragged, _unrelated_share(reads))
+
+
+def _unrelated_share(reads: Spans) -> float:
+    strands = [random_pairs(reads, opposite=each).among(reads) for each in (False, True)]
+    shares = np.minimum(*(_shares_apart(*pairs) for pairs in strands))
+    usual = np.median(shares) if len(shares) else UNRELATED_SHARE
+    return float(np.clip(usual, _LEAST_UNRELATED, UNRELATED_SHARE))
 
 
 def measured_noise(partition: Partition, noise: Noise) -> Noise:
@@ -75,6 +82,7 @@ def measured_noise(partition: Partition, noise: Noise) -> Noise:
     rates, _ = _compare(centres, partition.reads.take(chosen))
     if not (counts := rates >= 0).any():
         return noise
+    counts &= rates <= _OUTLYING * np.median(rates[counts]) + _ASSUMED_RATE
     rate = np.average(rates[counts], weights=partition.copies[chosen][counts])
     # Two reads have the errors of both, less those that meet.
     rate = max(noise.rate, float(1 - (1 - rate) ** 2))
@@ -87,7 +95,13 @@ def radius(noise: Noise, length: int) -> int:
     if noise.threshold != NO_THRESHOLD:
         return noise.threshold
     usual = noise.rate * length
-    return int(min(usual + _DEVIATIONS * np.sqrt(usual + 0.5), RELATED_SHARE * length))
+    return int(min(usual + _DEVIATIONS * np.sqrt(usual + 0.5), related_edits(noise, length)))
+
+
+@compiled()
+def related_edits(noise: Noise, length: int) -> int:
+    """The most edits between two sequences of this length that could ever be noise."""
+    return int(length * noise.unrelated * RELATED_SHARE / UNRELATED_SHARE)
 
 
 @compiled()
@@ -151,3 +165,14 @@ def _compare(firsts: Spans, seconds: Spans) -> tuple[np.ndarray, np.ndarray]:
         is_even = count <= limit and not foreign_edits(traced_edits(a, b, count, waves), len(a))
         rates[pair] = count / max(len(a), 1) if is_even else -1
     return rates, overhangs
+
+
+@compiled()
+def _shares_apart(firsts: Spans, seconds: Spans) -> np.ndarray:
+    """Each pair's edits for each base of the shorter."""
+    shares = np.empty(len(firsts.starts))
+    for pair in range(len(shares)):
+        a, b = fetch(firsts, pair), fetch(seconds, pair)
+        length = max(min(len(a), len(b)), 1)
+        shares[pair] = edits_in_overlap(a, b, length, new_waves(max(len(a), len(b)))) / length
+    return shares

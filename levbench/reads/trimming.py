@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.alignment import new_waves, shared_stretch
-from levbench.reads.mates import Mates
+from levbench.reads.mates import Mates, shared_stretches
 from levbench.reads.spans import Spans, fetch
 
 _K = 11
@@ -20,7 +19,6 @@ _SURVEYED_READS = 3000
 _COMMON_SHARE = 0.015  # of those, that a landmark is in
 _FEWEST_SIGHTINGS = 5
 _MOST_PAIRS = 600
-_LEAST_SHARED = 0.3  # of the shorter mate: less may be only a primer
 _TWO_STRANDED_SHARE = 0.15  # of the mates, that are on opposite strands
 
 _FURTHEST_LANDMARK = 45  # bases from the oligo's end
@@ -71,7 +69,6 @@ class Trimmer:
     """
 
     def __init__(self, reads: Spans, mates: Mates) -> None:
-        mates = mates.take(mates.is_clear)
         has_two_strands = mates.opposite.sum() > _TWO_STRANDED_SHARE * len(mates.opposite)
         mated, overhangs = _overhangs(reads, mates, opposite=has_two_strands)
         surveyed = reads.take(slice(_SURVEYED_READS))
@@ -102,19 +99,17 @@ class Trimmer:
 
 
 def _overhangs(reads: Spans, mates: Mates, *, opposite: bool) -> tuple[Spans, np.ndarray]:
-    """The reads of true mates, and two rows: the bases before and after what they share.
+    """The reads of some mates, and two rows: the bases before and after what they share.
 
     The first read of each pair is in the first half, and its mate is in the second.
     """
     mates = mates.take(np.flatnonzero(mates.opposite == opposite)[:_MOST_PAIRS])
-    firsts, seconds = reads.take(mates.first), reads.take(mates.second).turn(mates.opposite)
-    start, end, mate_start, mate_end = _shared_stretches(firsts, seconds).T
+    firsts, seconds = mates.among(reads)
+    start, end, mate_start, mate_end = shared_stretches(firsts, seconds).T
     of_first = np.array([start, firsts.lengths - end])
     of_second = np.array([mate_start, seconds.lengths - mate_end])
-    of_second = np.where(mates.opposite, of_second[::-1], of_second)
-    are_true = np.tile(end - start >= _LEAST_SHARED * np.minimum(firsts.lengths, seconds.lengths), 2)
     both = reads.take(np.append(mates.first, mates.second))
-    return both.take(are_true), np.hstack([of_first, of_second])[:, are_true]
+    return both, np.hstack([of_first, of_second[::-1] if opposite else of_second])
 
 
 def _landmarks(surveyed: np.ndarray, mated: np.ndarray, overhangs: np.ndarray) -> _Landmarks:
@@ -165,15 +160,6 @@ def _has_tag(reads: Spans, mates: Mates, overhangs: np.ndarray, end: int) -> boo
 def _paired_bases(found: _Landmarks) -> int:
     too_far = np.median((found.offsets - found.reaches)[found.near]) if found.near.any() else 0
     return int(too_far) if 0 < too_far <= _LONGEST_PAIRING else 0
-
-
-@compiled()
-def _shared_stretches(firsts: Spans, seconds: Spans) -> np.ndarray:
-    stretches = np.empty((len(firsts.starts), 4), np.int64)
-    for pair in range(len(stretches)):
-        a, b = fetch(firsts, pair), fetch(seconds, pair)
-        stretches[pair] = shared_stretch(a, b, new_waves(len(a)))
-    return stretches
 
 
 @compiled()
