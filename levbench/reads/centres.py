@@ -44,7 +44,9 @@ def waves_for(centres: Spans, members: Members) -> np.ndarray:
 
 
 @compiled()
-def voted(centre: np.ndarray, members: Members, voters: np.ndarray, waves: np.ndarray) -> np.ndarray:
+def voted(
+    centre: np.ndarray, members: Members, voters: np.ndarray, waves: np.ndarray
+) -> np.ndarray:
     """The centre with every edit that most of these members call for, until they call for none."""
     most_copied = np.argsort(-members.copies[voters], kind="mergesort")[:_MOST_VOTERS]
     for _ in range(_MOST_ROUNDS):

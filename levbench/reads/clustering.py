@@ -15,7 +15,13 @@ from levbench.reads.noise import Noise, measured_noise
 from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
-from levbench.reads.proposing import (Proposer, are_kmers_too_few, embedding_proposer, quick_proposer, thorough_proposer)
+from levbench.reads.proposing import (
+    Proposer,
+    are_kmers_too_few,
+    embedding_proposer,
+    quick_proposer,
+    thorough_proposer,
+)
 from levbench.reads.spans import Spans
 from levbench.reads.reassigning import reassign, release
 from levbench.reads.splitting import split

@@ -38,7 +38,9 @@ def edits_in_overlap(a: np.ndarray, b: np.ndarray, limit: int, waves: np.ndarray
 
 
 @compiled()
-def telling_parts(a: np.ndarray, b: np.ndarray, ragged: int, waves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def telling_parts(
+    a: np.ndarray, b: np.ndarray, ragged: int, waves: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The two without ragged ends, and without the ends of one that the other merely lacks.
 
     If each runs over `ragged` bases past the other, they may be overlapping oligos, and both stay whole.

@@ -162,7 +162,11 @@ def _linkage(
 
     Such errors strike independently, whereas the differences of an oligo always go together.
     """
-    carriers, large_carriers, reads = carried * size, carried_by_large * large_size, size + large_size
+    carriers, large_carriers, reads = (
+        carried * size,
+        carried_by_large * large_size,
+        size + large_size,
+    )
     as_two = log_likelihood(carriers, size) + log_likelihood(large_carriers, large_size)
     as_one = log_likelihood(carriers + large_carriers, reads)
     return differences * (as_two - as_one) + log_likelihood(size, reads)  # of sorting the reads

@@ -69,7 +69,9 @@ def _keys(spans: Spans, number: int, hashing: tuple[int, int, int], keys: np.nda
         reverse = reverse >> np.uint64(2) | (np.uint64(3) - base) << top
         mixed = min(forward, reverse) * _MIXER
         strand = np.uint64((reverse < forward) != turned)
-        keys[count] = mixed << np.uint64(_SAMPLING_BITS) >> np.uint64(64 - list_bits) << np.uint64(1) | strand
+        keys[count] = (
+            mixed << np.uint64(_SAMPLING_BITS) >> np.uint64(64 - list_bits) << np.uint64(1) | strand
+        )
         is_sampled = mixed >> np.uint64(64 - _SAMPLING_BITS) < np.uint64(sampled)
         count += np.uint64(is_sampled & (i >= k - 1))  # with no branch to mispredict
     return np.int64(count)
@@ -108,7 +110,11 @@ def _most_voted(
     best = np.full((len(reads.starts), count), NO_CANDIDATE, np.int32)
     best_votes = np.zeros((len(reads.starts), count), np.int32)
     room = _longest(reads) + 1
-    keys, firsts, sizes = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
+    keys, firsts, sizes = (
+        np.empty(room, np.uint32),
+        np.empty(room, np.uint32),
+        np.empty(room, np.uint32),
+    )
     votes = np.zeros(2 * targets, np.int32)
     # Listing the candidates that have a vote saves scanning and clearing all of `votes`.
     voted_for = np.empty(2 * targets + 1, np.uint32)

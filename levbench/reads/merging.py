@@ -26,6 +26,7 @@ from levbench.reads.spans import Spans, fetch
 
 _CANDIDATES = 6
 _SHORTEST_FRAGMENT = 30
+_LEAST_COVERED = 0.65  # of a long read, by the oligo that it joins: the rest may be another
 _SURE_CENTRE = 4  # reads: the centre of fewer may keep a burst of errors
 _SURVEYED_READS = 10_000
 
@@ -144,7 +145,10 @@ def _choose(
             other = fetch(centres, nearest // 2, nearest & 1 == 1)
             lead = _lead_needed(own, other, edits, noise, waves)
             rivals = candidates[row]
-            if not (lead and _has_rival(cluster, nearest, edits + lead, rivals, centres, sizes, noise, waves)):
+            if not (
+                lead
+                and _has_rival(cluster, nearest, edits + lead, rivals, centres, sizes, noise, waves)
+            ):
                 joined[row] = nearest
     return joined
 
@@ -153,7 +157,7 @@ def _choose(
 def _may_hold(holder: np.ndarray, size: int, centre: np.ndarray, usual_length: int) -> bool:
     """Whether their lengths let a centre join another, which has so many reads."""
     if is_fragment(holder, centre):  # a short one may be a primer, which every oligo holds
-        return len(holder) >= FRAGMENT_SHARE * usual_length
+        return len(holder) >= max(FRAGMENT_SHARE * usual_length, _LEAST_COVERED * len(centre))
     if is_fragment(centre, holder):  # one long read may be two oligos end to end
         is_odd = size == 1 and FRAGMENT_SHARE * len(holder) > usual_length
         return len(centre) >= _SHORTEST_FRAGMENT and not is_odd

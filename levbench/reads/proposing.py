@@ -27,7 +27,9 @@ _MOST_INDEXED, _MOST_KMERS = 60_000_000, 400  # in a whole index, and of one rea
 class Proposer(Protocol):
     """Names candidates as `KmerIndex` does: a row for each read, of `2 * target + strand` or -1."""
 
-    def __call__(self, reads: Spans, targets: Spans, count: int, earlier: bool = False) -> np.ndarray:
+    def __call__(
+        self, reads: Spans, targets: Spans, count: int, earlier: bool = False
+    ) -> np.ndarray:
         """With `earlier`, the reads are the targets, and each wants those that come before it."""
 
 
@@ -39,7 +41,9 @@ class ByKmers:
     density: float
     threads: int = 1
 
-    def __call__(self, reads: Spans, targets: Spans, count: int, earlier: bool = False) -> np.ndarray:
+    def __call__(
+        self, reads: Spans, targets: Spans, count: int, earlier: bool = False
+    ) -> np.ndarray:
         index = KmerIndex(targets, self.k, self.density)
 
         def candidates_of(part: slice) -> np.ndarray:
@@ -58,7 +62,9 @@ class ByEmbedding:
     longest: int  # of the reads: a consensus may be longer than a model of fixed width takes
     threads: int = 1
 
-    def __call__(self, reads: Spans, targets: Spans, count: int, earlier: bool = False) -> np.ndarray:
+    def __call__(
+        self, reads: Spans, targets: Spans, count: int, earlier: bool = False
+    ) -> np.ndarray:
         from levbench.indexes.lookup import Lookup
 
         each_twice = targets.take(np.arange(targets.size).repeat(2))

@@ -32,7 +32,9 @@ def reassign(partition: Partition, noise: Noise, propose: Proposer) -> np.ndarra
     [doubtful] = is_doubtful.nonzero()
 
     reads, labels = partition.reads.take(doubtful), partition.labels[doubtful]
-    nearest = _nearest(reads, labels, centres, renumbered(propose(reads, targets, _CANDIDATES), settled))
+    nearest = _nearest(
+        reads, labels, centres, renumbered(propose(reads, targets, _CANDIDATES), settled)
+    )
     has_moved = nearest // 2 != labels
     changed[labels[has_moved]] = changed[nearest[has_moved] // 2] = True
     partition.labels[doubtful] = nearest // 2
@@ -77,7 +79,9 @@ def _are_doubtful(
 
 
 @compiled()
-def _nearest(reads: Spans, labels: np.ndarray, centres: Spans, candidates: np.ndarray) -> np.ndarray:
+def _nearest(
+    reads: Spans, labels: np.ndarray, centres: Spans, candidates: np.ndarray
+) -> np.ndarray:
     """Each read's nearest candidate. Its present cluster wins a tie."""
     nearest = 2 * labels
     waves = new_waves(centres.lengths.max())

@@ -6,7 +6,14 @@ from levbench.compiling import compiled
 from levbench.reads.alignment import DELETION, KINDS, edits_between, traced_edits
 from levbench.reads.centres import appended, revote, voted, waves_for
 from levbench.reads.distances import edits_in_overlap
-from levbench.reads.evidence import (FEWEST_DIFFERENCES, Side, are_two_oligos, is_as_common_as_an_oligo, repeats_needed, size_of)
+from levbench.reads.evidence import (
+    FEWEST_DIFFERENCES,
+    Side,
+    are_two_oligos,
+    is_as_common_as_an_oligo,
+    repeats_needed,
+    size_of,
+)
 from levbench.reads.noise import RELATED_SHARE, Noise
 from levbench.reads.partition import Members, Partition
 from levbench.reads.spans import Spans, fetch
@@ -162,7 +169,10 @@ def _try_split(
             return own[:0], centre
         new_centre = voted(new_centre, members, leavers, waves)
         centre = voted(centre, members, stayers, waves)
-    small, large = Side(new_centre, leavers, np.bool_(False)), Side(centre, stayers, np.bool_(False))
+    small, large = (
+        Side(new_centre, leavers, np.bool_(False)),
+        Side(centre, stayers, np.bool_(False)),
+    )
     if size_of(leavers, members) > size_of(stayers, members):
         small, large = large, small
     return leavers if are_two_oligos(small, large, members, noise, waves) else own[:0], new_centre

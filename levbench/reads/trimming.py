@@ -23,17 +23,16 @@ _TWO_STRANDED_SHARE = 0.15  # of the mates, that are on opposite strands
 
 _FURTHEST_LANDMARK = 45  # bases from the oligo's end
 _NEAR_LANDMARK = 20
-_STEADY_SPREAD = 8  # the most bases between the quartiles of a landmark's distance from that end
-_RAGGED_SPREAD = 3  # the fewest between the quartiles of its distance from a ragged read's end
+# The most bases between the quartiles of a landmark's distance from that end, at first and at last.
+_ROUGH_SPREAD, _STEADY_SPREAD = 20, 6
+_RAGGED_SPREAD = 3  # the fewest between the quartiles of the distance from a ragged read's end
 _SHARING_PAIRS = 0.2  # of the mates, that have the same k-mer of an adapter
-_SHORTEST_TAG = 4
-# The two ends of an adapter may pair with each other, and then opposite strands agree a little way
-# into it. The oligo ends where all but this share of the reads still reach.
-_SHORT_SHARE, _LONGEST_PAIRING = 0.07, 12
+_FOLLOWING_SHARE = 0.75  # of the reads with one k-mer of an adapter, that go on to its next
+_SHORTEST_TAG, _SHORTEST_PAIRING = 4, 3
 
 _AGREEING_LANDMARKS, _AGREEMENT = 3, 6  # so many must put the cut within so many bases
 _SHORTEST_OLIGO = 20
-_NO_LANDMARK = np.iinfo(np.int8).min
+_NO_LANDMARK = _NO_START = np.iinfo(np.int8).min
 
 
 class _Landmarks(NamedTuple):
@@ -43,21 +42,24 @@ class _Landmarks(NamedTuple):
         kmers: Their numbers.
         offsets: How far into the oligo each starts. It is negative in an adapter.
         spreads: The bases between the quartiles of each one's position in a read.
-        reaches: The position that each has in the reads that are cut shortest.
+        counts: How often each is seen.
     """
 
     kmers: np.ndarray
     offsets: np.ndarray
     spreads: np.ndarray
-    reaches: np.ndarray
-
-    @property
-    def near(self) -> np.ndarray:
-        return (self.offsets >= 0) & (self.offsets <= _NEAR_LANDMARK)
+    counts: np.ndarray
 
     @property
     def is_ragged(self) -> bool:
-        return bool(self.near.any() and np.median(self.spreads[self.near]) >= _RAGGED_SPREAD)
+        near = (self.offsets >= 0) & (self.offsets <= _NEAR_LANDMARK)
+        return bool(near.any() and np.median(self.spreads[near]) >= _RAGGED_SPREAD)
+
+    def table(self, shift: int = 0) -> np.ndarray:
+        """Every k-mer's offset or `_NO_LANDMARK`, for an oligo that starts `shift` bases later."""
+        table = np.full(4**_K, _NO_LANDMARK, np.int8)
+        table[self.kmers] = self.offsets - shift
+        return table
 
 
 class Trimmer:
@@ -71,29 +73,26 @@ class Trimmer:
     def __init__(self, reads: Spans, mates: Mates) -> None:
         has_two_strands = mates.opposite.sum() > _TWO_STRANDED_SHARE * len(mates.opposite)
         mated, overhangs = _overhangs(reads, mates, opposite=has_two_strands)
-        surveyed = reads.take(slice(_SURVEYED_READS))
-
-        chosen: dict[int, _Landmarks] = {}
+        self._tables: dict[int, np.ndarray] = {}
         for end in 0, 1:
-            kmers = _leading_kmers(mated.turn(bool(end)))
-            found = _landmarks(_leading_kmers(surveyed.turn(bool(end))), kmers, overhangs[end])
+            of_mates = _leading_kmers(mated.turn(bool(end)))
+            surveyed = reads.take(slice(_SURVEYED_READS)).turn(bool(end))
+            found = _find_landmarks(surveyed, of_mates, overhangs[end])
+            has_adapter = has_two_strands and _has_adapter(found, of_mates)
+            has_tag = has_two_strands and _has_tag(reads, mates, overhangs, end)
+            if has_adapter and (paired := _paired_bases(found)) >= _SHORTEST_PAIRING:
+                # Then the other end, read inwards, has the same sequence.
+                self._tables = dict.fromkeys((0, 1), found.table(paired))
+                break
             # Anything else that mates disagree on may be an index, or another file's primer.
-            if found.is_ragged or (
-                has_two_strands
-                and (_has_adapter(found, kmers) or _has_tag(reads, mates, overhangs, end))
-            ):
-                chosen[end] = found
-        pairing = max(map(_paired_bases, chosen.values()), default=0) if has_two_strands else 0
-        self._tables = {}
-        for end, found in chosen.items():
-            self._tables[end] = table = np.full(4**_K, _NO_LANDMARK, np.int8)
-            table[found.kmers] = found.offsets - pairing
+            if has_adapter or has_tag or found.is_ragged:
+                self._tables[end] = found.table()
 
     def cuts(self, reads: Spans) -> np.ndarray:
         """Two rows: the bases to cut from the start of each read, and those from its end."""
         cuts = np.zeros((2, reads.size), np.int32)
         for end, table in self._tables.items():
-            cuts[end] = _cuts(reads.turn(bool(end)), table)
+            cuts[end] = _oligo_starts(reads.turn(bool(end)), table).clip(0)
         cuts *= reads.lengths - cuts[0] - cuts[1] >= _SHORTEST_OLIGO
         return cuts
 
@@ -112,28 +111,33 @@ def _overhangs(reads: Spans, mates: Mates, *, opposite: bool) -> tuple[Spans, np
     return both, np.hstack([of_first, of_second[::-1] if opposite else of_second])
 
 
-def _landmarks(surveyed: np.ndarray, mated: np.ndarray, overhangs: np.ndarray) -> _Landmarks:
-    """From the leading k-mers of any reads, and from those of reads whose overhangs are known."""
-    kmers, counts = np.unique(surveyed[surveyed >= 0], return_counts=True)
-    common = kmers[counts >= max(_COMMON_SHARE * len(surveyed), _FEWEST_SIGHTINGS)]
-    positions = np.arange(_WINDOW)
-    sightings, (low, offsets, high) = _quantiles(common, mated, positions - overhangs[:, None])
-    _, (early, _, late, reaches) = _quantiles(common, surveyed, positions, _SHORT_SHARE)
-    is_steady = (sightings >= _FEWEST_SIGHTINGS) & (high - low <= _STEADY_SPREAD)
-    kept = is_steady & (np.abs(offsets) <= _FURTHEST_LANDMARK)
-    return _Landmarks(common[kept], offsets[kept], (late - early)[kept], reaches[kept])
+def _find_landmarks(surveyed: Spans, of_mates: np.ndarray, overhangs: np.ndarray) -> _Landmarks:
+    """Mates are few and their ends are rough, so they only give a start for all surveyed reads."""
+    kmers = _leading_kmers(surveyed)
+    distinct, counts = np.unique(kmers[kmers >= 0], return_counts=True)
+    common = distinct[counts >= max(_COMMON_SHARE * len(kmers), _FEWEST_SIGHTINGS)]
+    counts, (early, _, late) = _quartiles(common, kmers, np.arange(_WINDOW))
+
+    def steady(rows: np.ndarray, starts: np.ndarray, spread: int) -> _Landmarks:
+        seen, (low, offsets, high) = _quartiles(common, rows, np.arange(_WINDOW) - starts[:, None])
+        is_steady = (seen >= _FEWEST_SIGHTINGS) & (high - low <= spread)
+        kept = is_steady & (np.abs(offsets) <= _FURTHEST_LANDMARK)
+        return _Landmarks(common[kept], offsets[kept], (late - early)[kept], counts[kept])
+
+    starts = _oligo_starts(surveyed, steady(of_mates, overhangs, _ROUGH_SPREAD).table())
+    return steady(kmers[starts != _NO_START], starts[starts != _NO_START], _STEADY_SPREAD)
 
 
-def _quantiles(
-    wanted: np.ndarray, kmers: np.ndarray, values: np.ndarray, *further: float
+def _quartiles(
+    wanted: np.ndarray, kmers: np.ndarray, values: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """How often each wanted k-mer is seen, and the quartiles and any further quantiles there."""
+    """How often each wanted k-mer is seen, and the quartiles of the values there."""
     is_wanted = np.isin(kmers, wanted)
     kmers, values = kmers[is_wanted], np.broadcast_to(values, is_wanted.shape)[is_wanted]
     order = np.lexsort((values, kmers))
     first = np.searchsorted(kmers[order], wanted)
     seen = np.searchsorted(kmers[order], wanted, "right") - first
-    places = first + np.outer([0.25, 0.5, 0.75, *further], seen).astype(int)
+    places = first + np.outer([0.25, 0.5, 0.75], seen).astype(int)
     return seen, np.append(values[order], 0)[places]
 
 
@@ -141,7 +145,9 @@ def _has_adapter(found: _Landmarks, mated: np.ndarray) -> bool:
     """Reads of opposite strands meet the same adapter at this end, but different primers."""
     outside = found.kmers[found.offsets <= -_K]
     firsts, seconds = np.split(np.where(np.isin(mated, outside), mated, -1), 2)
-    sharing = sum(bool(set(a[a >= 0]) & set(b[b >= 0])) for a, b in zip(firsts, seconds, strict=True))
+    sharing = sum(
+        bool(set(a[a >= 0]) & set(b[b >= 0])) for a, b in zip(firsts, seconds, strict=True)
+    )
     return sharing > _SHARING_PAIRS * len(firsts)
 
 
@@ -158,8 +164,22 @@ def _has_tag(reads: Spans, mates: Mates, overhangs: np.ndarray, end: int) -> boo
 
 
 def _paired_bases(found: _Landmarks) -> int:
-    too_far = np.median((found.offsets - found.reaches)[found.near]) if found.near.any() else 0
-    return int(too_far) if 0 < too_far <= _LONGEST_PAIRING else 0
+    """How far the adapter goes on into what opposite strands agree on.
+
+    A ligation adapter's two arms pair with each other, so they look like part of the oligo. But
+    every read has the adapter, and after it the reads part ways, to one primer or the other.
+    """
+    place_of = {kmer: place for place, kmer in enumerate(found.kmers.tolist())}
+    last = int(np.argmax(found.counts * (found.offsets <= -_K)))
+    end = int(found.offsets[last]) + _K
+    while end < _FURTHEST_LANDMARK:
+        followers = [(4 * int(found.kmers[last]) + base) % 4**_K for base in range(4)]
+        places = [place_of[kmer] for kmer in followers if kmer in place_of]
+        following = max(places, key=lambda place: found.counts[place], default=last)
+        if following == last or found.counts[following] < _FOLLOWING_SHARE * found.counts[last]:
+            break
+        last, end = following, end + 1
+    return max(min(end, int(found.offsets[last]) + _K), 0)
 
 
 @compiled()
@@ -182,12 +202,12 @@ def _leading_kmers(reads: Spans) -> np.ndarray:
 
 
 @compiled()
-def _cuts(reads: Spans, table: np.ndarray) -> np.ndarray:
-    """Where each read's landmarks say that its oligo starts, or 0 if too few of them agree."""
-    cuts = np.zeros(len(reads.starts), np.int32)
+def _oligo_starts(reads: Spans, table: np.ndarray) -> np.ndarray:
+    """Where each read's landmarks say that its oligo starts, unless too few of them agree."""
+    found = np.full(len(reads.starts), _NO_START, np.int32)
     kmers = np.empty(_WINDOW, np.int32)
     starts, distances = np.empty(_WINDOW, np.int32), np.empty(_WINDOW, np.int32)
-    for number in range(len(cuts)):
+    for number in range(len(found)):
         seen = 0
         for position in range(_roll(fetch(reads, number), kmers)):
             offset = table[kmers[position]]
@@ -202,5 +222,5 @@ def _cuts(reads: Spans, table: np.ndarray) -> np.ndarray:
                 for other in range(seen):
                     agreeing += abs(starts[other] - starts[one]) <= _AGREEMENT
                 if agreeing >= max(_AGREEING_LANDMARKS, seen // 3):
-                    nearest, cuts[number] = distances[one], max(starts[one], 0)
-    return cuts
+                    nearest, found[number] = distances[one], starts[one]
+    return found
