@@ -5,7 +5,12 @@ alignment of d edits can get. On diagonal k, base i of the first sequence faces 
 second. RapidFuzz cannot be called from a compiled loop, and takes no arrays.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 from levbench.compiling import compiled
 
@@ -18,6 +23,8 @@ _HOPELESS_PACE = 2.15  # bases for each edit: unrelated sequences advance by und
 _UNREACHED = -(2**30)
 _MARGIN = 2  # unreached diagonals at each side of a wave
 
+_WORD_BYTES = _BYTE_BITS = 8
+
 _SEED_BASES = 9
 _EDIT_PENALTY = 2.6  # matched bases: a stretch is shared while it has fewer edits than 1 in this
 _LARGEST_DROP = 22  # of the score, at which an extension gives up
@@ -29,11 +36,29 @@ def new_waves(longest: int) -> np.ndarray:
     return np.empty((longest + 2, 2 * (EXACT_EDITS + _MARGIN) + 3), np.int32)
 
 
+@intrinsic
+def _word_at(typing_context: Any, codes: types.Array, start: types.Integer) -> Any:
+    """Eight codes as one number, with the first in its lowest byte. numba has no call for it."""
+
+    def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(codes)(context, builder, arguments[0]).data
+        word_pointer = context.get_value_type(types.uint64).as_pointer()
+        return builder.load(
+            builder.bitcast(builder.gep(data, [arguments[1]]), word_pointer), align=1
+        )
+
+    is_packed = codes.layout == "C" and codes.dtype == types.uint8
+    return (types.uint64(codes, types.intp), load) if is_packed else None
+
+
 @compiled(inline="always")
 def _slide(a: np.ndarray, b: np.ndarray, i: int, k: int) -> int:
     """The first position from i at which the two differ on diagonal k, or one of them ends."""
-    stop = min(len(a), len(b) - k)
-    while i < stop and a[np.uint64(i)] == b[np.uint64(i + k)]:
+    stop, unequal = min(len(a), len(b) - k), np.uint64(0)
+    while i + _WORD_BYTES <= stop and not unequal:
+        unequal = _word_at(a, i) ^ _word_at(b, i + k)
+        i += np.int64(trailing_zeros(unequal)) // _BYTE_BITS
+    while not unequal and i < stop and a[np.uint64(i)] == b[np.uint64(i + k)]:
         i += 1
     return i
 

@@ -17,7 +17,7 @@ from levbench.reads.spans import Spans, fetch
 from levbench.sequences import N, Sequences
 
 FRAGMENT_SHARE = 0.9
-_MOST_VOTERS = 20
+MOST_VOTERS = 15
 _MOST_ROUNDS = 4
 _FEWEST_VOTES = 3  # two reads cannot outvote each other
 
@@ -25,6 +25,8 @@ _FEWEST_VOTES = 3  # two reads cannot outvote each other
 def revote(partition: Partition, clusters: np.ndarray) -> None:
     """Make these clusters' centres agree with the majority of their reads."""
     clusters = clusters[partition.sizes[clusters] >= _FEWEST_VOTES]
+    if not len(clusters):
+        return
     centres = _all_voted(partition.centres.take(clusters), partition.members(clusters))
     partition.set_centres(clusters, Sequences(*centres))
 
@@ -48,7 +50,7 @@ def voted(
     centre: np.ndarray, members: Members, voters: np.ndarray, waves: np.ndarray
 ) -> np.ndarray:
     """The centre with every edit that most of these members call for, until they call for none."""
-    most_copied = np.argsort(-members.copies[voters], kind="mergesort")[:_MOST_VOTERS]
+    most_copied = np.argsort(-members.copies[voters], kind="mergesort")[:MOST_VOTERS]
     for _ in range(_MOST_ROUNDS):
         votes, turnout = np.zeros(KINDS * (len(centre) + 1), np.int32), 0
         limit = int(RELATED_SHARE * len(centre))

@@ -1,6 +1,7 @@
 """From raw reads to clusters, step by step. docs/cluster.md describes the steps."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,20 +16,18 @@ from levbench.reads.noise import Noise, measured_noise
 from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
-from levbench.reads.proposing import (
-    Proposer,
-    are_kmers_too_few,
-    embedding_proposer,
-    quick_proposer,
-    thorough_proposer,
-)
-from levbench.reads.spans import Spans
+from levbench.reads.proposing import KmerSupply, Proposer, embedding_proposer
 from levbench.reads.reassigning import reassign, release
 from levbench.reads.splitting import split
 from levbench.sequences import Sequences
 
 Progress = Callable[[str, float], None]  # takes a step's name, and the share of it that is done
 
+_SMALL_SHARE, _SMALL_READS = (
+    0.25,
+    3,
+)  # a small cluster has up to this share of the usual, or so many
+_VERY_NOISY_RATE, _PAIRS_PER_READ = 0.18, 300
 _MOST_ROUNDS = 8
 _SETTLED_SHARE = 0.01  # of the clusters: once a round merges fewer, no other follows
 
@@ -77,27 +76,27 @@ def cluster_reads(
     noise = pool.noise if threshold is None else pool.noise._replace(threshold=threshold)
     progress("grouping", 0)
     distinct = Distinct.among(pool.reads)
-    chosen = None
-    if method or new_index:
-        chosen = embedding_proposer(distinct.reads, method, new_index, threads)
-
-    propose = chosen or quick_proposer(distinct.reads, noise.rate, threads)
+    supply = KmerSupply.of(distinct.reads)
+    by_embedding = partial(embedding_proposer, distinct.reads, supply, method, new_index, threads)
+    is_chosen = bool(method or new_index)
+    propose = by_embedding() if is_chosen else supply.proposer(noise.rate, threads)
     partition = group(
-        distinct.reads, distinct.copies, noise, propose, lambda share: progress("grouping", share)
+        distinct.reads, distinct.copies, noise, propose, partial(progress, "grouping")
     )
+
     progress("merging", 0)
     revote(partition, np.arange(partition.centres.size))
-    propose = chosen or thorough_proposer(partition.centres, noise.rate, threads)
     _merge_until_settled(partition, noise, propose)
-    noise = measured_noise(partition, noise)
-    if not chosen and are_kmers_too_few(partition.centres, noise.rate):
+    noise, propose_harder = measured_noise(partition, noise), propose
+    if not is_chosen and _kmers_may_fail(partition, noise, supply):
         progress("embedding", 0)
+        propose, propose_harder = supply.proposer(noise.rate, threads), by_embedding()
         _merge_until_settled(partition, noise, propose)
-        propose = embedding_proposer(distinct.reads, threads=threads)
-        _merge_until_settled(partition, noise, propose)
+        _merge_small_clusters(partition, noise, propose_harder)
+
     progress("splitting", 0)
     if threshold is None:
-        splits = _split_until_settled(partition, noise, propose)
+        splits = _split_until_settled(partition, noise, propose, propose_harder)
     else:
         splits, settled = 0, np.arange(partition.centres.size)
         merge(partition, release(partition, threshold), settled, noise, propose)
@@ -129,7 +128,28 @@ def _merge_until_settled(partition: Partition, noise: Noise, propose: Proposer) 
             break
 
 
-def _split_until_settled(partition: Partition, noise: Noise, propose: Proposer) -> int:
+def _small_clusters(partition: Partition, noise: Noise) -> np.ndarray:
+    return np.flatnonzero(partition.sizes <= max(_SMALL_SHARE * noise.coverage, _SMALL_READS))
+
+
+def _kmers_may_fail(partition: Partition, noise: Noise, supply: KmerSupply) -> bool:
+    """An embedding compares all pairs, so for the sake of a few reads it must also be affordable."""
+    pairs = len(_small_clusters(partition, noise)) * partition.centres.size
+    is_affordable = pairs <= _PAIRS_PER_READ * partition.reads.size
+    is_noisy = noise.rate > _VERY_NOISY_RATE
+    return supply.is_short(noise.rate) and (is_noisy or is_affordable)
+
+
+def _merge_small_clusters(partition: Partition, noise: Noise, propose: Proposer) -> None:
+    for _ in range(_MOST_ROUNDS):
+        small, everyone = _small_clusters(partition, noise), np.arange(partition.centres.size)
+        if merge(partition, small, everyone, noise, propose) <= _SETTLED_SHARE * len(everyone):
+            break
+
+
+def _split_until_settled(
+    partition: Partition, noise: Noise, propose: Proposer, propose_harder: Proposer
+) -> int:
     """Reads that move to a nearer centre may show a further split. Gives the number of splits."""
     splits, unsettled = 0, np.ones(partition.centres.size, bool)
     for _ in range(_MOST_ROUNDS):
@@ -137,7 +157,7 @@ def _split_until_settled(partition: Partition, noise: Noise, propose: Proposer) 
         if new_splits:  # the part that left one cluster may have more reads in another
             partition.drop_empty()
             _merge_until_settled(partition, noise, propose)
-        unsettled, splits = reassign(partition, noise, propose), splits + new_splits
+        unsettled, splits = reassign(partition, noise, propose, propose_harder), splits + new_splits
         if unsettled.mean() <= _SETTLED_SHARE:
             break
     return splits

@@ -29,15 +29,21 @@ class KmerIndex:
         targets: The sequences to index. N counts as A.
         k: The length of a k-mer, at most 31.
         density: The share of all possible k-mers that is used, which a hash chooses.
+        thinned_from: A sequence that is longer than this has its density lowered in proportion.
         longest_list: A k-mer that occurs more often than this is common, and hardly counts.
     """
 
     def __init__(
-        self, targets: Spans, k: int, density: float = 1, longest_list: int = LONGEST_SHORT_LIST
+        self,
+        targets: Spans,
+        k: int,
+        density: float = 1,
+        longest_list: int = LONGEST_SHORT_LIST,
+        thinned_from: int = 2**31 - 1,
     ) -> None:
-        entries = int(targets.lengths.sum() * density)
+        entries = int(targets.lengths.clip(max=thinned_from).sum() * density)
         list_bits = int(np.clip(entries.bit_length() + 1, *_LIST_BITS))
-        self._hashing = k, round(density * 2**_SAMPLING_BITS), list_bits
+        self._hashing = k, round(density * 2**_SAMPLING_BITS), list_bits, thinned_from
         self._starts, self._entries = _index(targets, self._hashing)
         self._targets, self._longest_list = targets.size, longest_list
 
@@ -57,9 +63,11 @@ class KmerIndex:
 
 
 @compiled()
-def _keys(spans: Spans, number: int, hashing: tuple[int, int, int], keys: np.ndarray) -> int:
+def _keys(spans: Spans, number: int, hashing: tuple[int, int, int, int], keys: np.ndarray) -> int:
     """Write `2 * list + strand` for each sampled k-mer of one sequence, and give their number."""
-    k, sampled, list_bits = hashing
+    k, sampled, list_bits, thinned_from = hashing
+    if spans.lengths[number] > thinned_from:
+        sampled = sampled * thinned_from // spans.lengths[number] + 1
     last_k_bases, top = np.uint64((1 << 2 * k) - 1), np.uint64(2 * k - 2)
     forward = reverse = count = np.uint64(0)
     codes, turned = spans.codes[spans.starts[number] :], spans.turned[number]
@@ -78,7 +86,7 @@ def _keys(spans: Spans, number: int, hashing: tuple[int, int, int], keys: np.nda
 
 
 @compiled(nogil=True)
-def _index(targets: Spans, hashing: tuple[int, int, int]) -> tuple[np.ndarray, np.ndarray]:
+def _index(targets: Spans, hashing: tuple[int, int, int, int]) -> tuple[np.ndarray, np.ndarray]:
     """List x is `entries[starts[x]:starts[x + 1]]`, with the earlier targets first."""
     # This is a counting sort. The running sum gives where each list ends, and filling the lists
     # from the back leaves where they start.
@@ -100,7 +108,7 @@ def _index(targets: Spans, hashing: tuple[int, int, int]) -> tuple[np.ndarray, n
 @compiled(nogil=True)
 def _most_voted(
     reads: Spans,
-    hashing: tuple[int, int, int],
+    hashing: tuple[int, int, int, int],
     lists: tuple[np.ndarray, np.ndarray, int],
     targets: int,
     count: int,

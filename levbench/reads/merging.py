@@ -9,7 +9,7 @@ import numpy as np
 
 from levbench.compiling import compiled
 from levbench.reads.alignment import edits_between, new_waves, traced_edits
-from levbench.reads.centres import FRAGMENT_SHARE, is_fragment, revote, waves_for
+from levbench.reads.centres import FRAGMENT_SHARE, MOST_VOTERS, is_fragment, revote, waves_for
 from levbench.reads.distances import TOO_FAR, edits_in_overlap, telling_parts
 from levbench.reads.evidence import Side, are_two_oligos
 from levbench.reads.kmers import NO_CANDIDATE
@@ -78,7 +78,10 @@ def merge(
 
     into, turn = np.arange(centres.size), np.zeros(centres.size, bool)
     into[joining], turn[joining] = joined // 2, joined % 2
-    revote(partition, partition.merge(into, turn))
+    # A few more reads would not change the vote of a large cluster.
+    sizes = standing.sizes
+    is_swayed = (sizes[joined // 2] < MOST_VOTERS) | (2 * sizes[joining] > sizes[joined // 2])
+    revote(partition, np.unique(partition.merge(into, turn)[joined[is_swayed] // 2]))
     return len(joining)
 
 

@@ -72,9 +72,8 @@ class Partition:
         """Move each cluster's reads `into` another or itself, and renumber the clusters.
 
         Returns:
-            The new numbers of the clusters that gained reads.
+            The new number of each former cluster that had reads.
         """
-        has_moved = into != np.arange(len(into))
         while (into[into] != into).any():
             into, turn = into[into], turn ^ turn[into]
         remains = np.zeros(len(into), bool)
@@ -82,4 +81,4 @@ class Partition:
         number = (np.cumsum(remains) - 1).astype(np.int32)
         self.reads = self.reads.turn(turn[self.labels])
         self.labels, self.centres = number[into][self.labels], self.centres.take(remains)
-        return np.unique(number[into[has_moved & remains[into]]])
+        return number[into]

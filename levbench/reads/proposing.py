@@ -2,26 +2,30 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import entry_points
 from math import log
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from levbench.contracts.index import Index, Space
 from levbench.contracts.method import Method
-from levbench.reads.kmers import NO_CANDIDATE, KmerIndex
+from levbench.reads.kmers import LONGEST_SHORT_LIST, NO_CANDIDATE, VOTE, KmerIndex
 from levbench.reads.spans import Spans
 
 _BASES_AT_ONCE = 4_000_000
 
 _KMER_LENGTHS = 10, 20
 _SPARE_BASES = 2  # each makes a chance match four times rarer
-_FEWEST_INTACT = 12  # k-mers that two reads of one oligo should share
-_AMPLE_INTACT = 30  # beyond which k-mers may be left out, to save time and memory
+_FEWEST_INTACT = 14  # k-mers that two reads of one oligo should share
+_AMPLE_INTACT = 18  # beyond which k-mers may be left out, to save time and memory
 _LEAST_DENSITY = 1 / 16
-_MOST_INDEXED, _MOST_KMERS = 60_000_000, 400  # in a whole index, and of one read
+_LONG_READ = 2  # times the usual length, beyond which a read gets no further k-mers
+
+_SURVEYED_READS, _SURVEYED_BASES = 2000, 300_000
+_COMMON_SHARE = 0.01  # of those, that a common k-mer is in
+_SCARCE_SHARE = 0.03
 
 
 class Proposer(Protocol):
@@ -39,12 +43,13 @@ class ByKmers:
 
     k: int
     density: float
+    thinned_from: int
     threads: int = 1
 
     def __call__(
         self, reads: Spans, targets: Spans, count: int, earlier: bool = False
     ) -> np.ndarray:
-        index = KmerIndex(targets, self.k, self.density)
+        index = KmerIndex(targets, self.k, self.density, thinned_from=self.thinned_from)
 
         def candidates_of(part: slice) -> np.ndarray:
             before = np.arange(part.start, part.stop) if earlier else None
@@ -81,35 +86,50 @@ class ByEmbedding:
         return embed(self.method, fitting.sequences())
 
 
-def quick_proposer(reads: Spans, rate: float, threads: int = 1) -> ByKmers:
-    """One that looks up no more k-mers than two reads of a random oligo need to find each other.
+class KmerSupply(NamedTuple):
+    """How many k-mers a pool's reads have that are not common, as those of primers and padding are.
 
-    Args:
-        reads: The distinct reads of the pool.
-        rate: The usual edits for each base between two reads of one oligo.
-        threads: How many threads to use.
+    Attributes:
+        usual: That of most reads.
+        scarce: That of the reads with the fewest.
+        length: The usual length of a read.
+        k: The shortest length at which reads seldom share a k-mer by chance.
     """
-    k = int(np.clip(round(log(reads.lengths.sum() + 1, 4)) + _SPARE_BASES, *_KMER_LENGTHS))
-    while k > _KMER_LENGTHS[0] and _intact(reads, rate, k) < _FEWEST_INTACT:
-        k -= 1
-    density = _AMPLE_INTACT / max(_intact(reads, rate, k), 1)
-    return ByKmers(k, float(np.clip(density, _LEAST_DENSITY, 1)), threads)
 
+    usual: float
+    scarce: float
+    length: int
+    k: int
 
-def thorough_proposer(centres: Spans, rate: float, threads: int = 1) -> ByKmers:
-    """One that looks up all the k-mers it can afford, since only a few may tell oligos apart."""
-    quick = quick_proposer(centres, rate, threads)
-    affordable = min(_MOST_INDEXED / (centres.lengths.sum() + 1), _MOST_KMERS / _usual(centres), 1)
-    return replace(quick, density=max(quick.density, affordable))
+    @classmethod
+    def of(cls, reads: Spans) -> "KmerSupply":
+        """From distinct reads in random order."""
+        length = max(int(np.median(reads.lengths[:_SURVEYED_READS])), 1)
+        bases = reads.lengths.clip(max=_LONG_READ * length).sum() + 1
+        k = int(np.clip(round(log(bases, 4)) + _SPARE_BASES, *_KMER_LENGTHS))
+        surveyed = reads.take(slice(min(_SURVEYED_READS, _SURVEYED_BASES // length + 1)))
+        longest_list = max(int(_COMMON_SHARE * surveyed.size), LONGEST_SHORT_LIST)
+        _, votes = KmerIndex(surveyed, k, 1, longest_list).candidates(surveyed, 1)  # for themselves
+        return cls(*np.quantile(votes / VOTE, [0.5, _SCARCE_SHARE]), length, k)
 
+    def proposer(self, rate: float, threads: int = 1) -> ByKmers:
+        """One that looks up no more k-mers than reads so many edits a base apart need."""
+        k = self.k
+        while k > _KMER_LENGTHS[0] and self.usual * (1 - rate) ** k < _FEWEST_INTACT:
+            k -= 1
+        density = _AMPLE_INTACT / max(self.scarce * (1 - rate) ** k, 1)
+        return ByKmers(
+            k, float(np.clip(density, _LEAST_DENSITY, 1)), _LONG_READ * self.length, threads
+        )
 
-def are_kmers_too_few(reads: Spans, rate: float) -> bool:
-    """Whether errors may leave a read with no k-mer by which to find its oligo."""
-    return _intact(reads, rate, quick_proposer(reads, rate).k) < _AMPLE_INTACT / 2
+    def is_short(self, rate: float) -> bool:
+        """Whether errors may leave some reads with no k-mer to find their oligo by."""
+        return self.scarce * (1 - rate) ** self.proposer(rate).k < _FEWEST_INTACT
 
 
 def embedding_proposer(
     reads: Spans,
+    supply: KmerSupply,
     method: Method | None = None,
     new_index: Callable[[], Index] | None = None,
     threads: int = 1,
@@ -121,17 +141,8 @@ def embedding_proposer(
     if not method:
         # The harness has no method of its own, so an installed package offers one.
         [offer] = entry_points(group="levbench.defaults", name="clustering-method")
-        method = offer.load()(quick_proposer(reads, 0).k, _usual(reads), new_index().name)
+        method = offer.load()(supply.k, supply.length, new_index().name)
     return ByEmbedding(method, new_index, int(reads.lengths.max()), threads)
-
-
-def _usual(reads: Spans) -> int:
-    return max(int(np.median(reads.lengths)), 1)
-
-
-def _intact(reads: Spans, rate: float, k: int) -> float:
-    """How many k-mers two reads of one oligo usually share."""
-    return (_usual(reads) - k + 1) * (1 - rate) ** k
 
 
 def in_parts(work: Callable[[slice], np.ndarray], reads: Spans, threads: int = 1) -> np.ndarray:

@@ -15,10 +15,13 @@ from levbench.reads.spans import Spans, fetch
 _CANDIDATES = 4
 
 
-def reassign(partition: Partition, noise: Noise, propose: Proposer) -> np.ndarray:
+def reassign(
+    partition: Partition, noise: Noise, propose: Proposer, propose_harder: Proposer
+) -> np.ndarray:
     """Move the doubtful reads that have a nearer centre, and mark the clusters that changed.
 
-    A read is doubtful if it is unusually far from its centre, or if another centre is close by.
+    A read is doubtful if another centre is close by. It is more so if noise does not explain its
+    edits, and then the proposer that looks harder is used.
     """
     [settled] = (partition.sizes > 1).nonzero()
     changed = np.zeros(partition.centres.size, bool)
@@ -26,19 +29,19 @@ def reassign(partition: Partition, noise: Noise, propose: Proposer) -> np.ndarra
         return changed
     centres, is_crowded = partition.centres, changed.copy()
     targets = centres.take(settled)
-    neighbours = propose(targets, targets, _CANDIDATES)
-    is_crowded[settled] = _have_close_neighbour(targets, neighbours, noise)
-    is_doubtful = _are_doubtful(partition.reads, partition.labels, centres, is_crowded, noise)
-    [doubtful] = is_doubtful.nonzero()
-
-    reads, labels = partition.reads.take(doubtful), partition.labels[doubtful]
-    nearest = _nearest(
-        reads, labels, centres, renumbered(propose(reads, targets, _CANDIDATES), settled)
+    is_crowded[settled] = _have_close_neighbour(
+        targets, propose(targets, targets, _CANDIDATES), noise
     )
-    has_moved = nearest // 2 != labels
-    changed[labels[has_moved]] = changed[nearest[has_moved] // 2] = True
-    partition.labels[doubtful] = nearest // 2
-    partition.reads.turned[doubtful] ^= nearest % 2 == 1
+    is_misfit = _are_misfits(partition.reads, partition.labels, centres, noise)
+
+    for chosen, proposer in (is_crowded[partition.labels], propose), (is_misfit, propose_harder):
+        if chosen.any():
+            reads, labels = partition.reads.take(chosen), partition.labels[chosen]
+            candidates = renumbered(proposer(reads, targets, _CANDIDATES), settled)
+            nearest, turn = np.divmod(_nearest(reads, labels, centres, candidates), 2)
+            changed[labels[nearest != labels]] = changed[nearest[nearest != labels]] = True
+            partition.labels[chosen] = nearest
+            partition.reads.turned[chosen] ^= turn == 1
     revote(partition, np.flatnonzero(changed))
     return changed
 
@@ -65,17 +68,14 @@ def _have_close_neighbour(centres: Spans, candidates: np.ndarray, noise: Noise) 
 
 
 @compiled()
-def _are_doubtful(
-    reads: Spans, labels: np.ndarray, centres: Spans, is_crowded: np.ndarray, noise: Noise
-) -> np.ndarray:
-    doubtful, waves = np.ones(len(labels), np.bool_), new_waves(centres.lengths.max())
+def _are_misfits(reads: Spans, labels: np.ndarray, centres: Spans, noise: Noise) -> np.ndarray:
+    misfits, waves = np.empty(len(labels), np.bool_), new_waves(centres.lengths.max())
     for number, cluster in enumerate(labels):
-        if not is_crowded[cluster]:
-            read, centre = fetch(reads, number), fetch(centres, cluster)
-            limit = radius(noise, len(read))
-            edits = edits_between(centre, read, limit, waves)
-            doubtful[number] = edits > limit or not is_noise(centre, read, edits, noise, waves)
-    return doubtful
+        read, centre = fetch(reads, number), fetch(centres, cluster)
+        limit = radius(noise, len(read))
+        edits = edits_between(centre, read, limit, waves)
+        misfits[number] = edits > limit or not is_noise(centre, read, edits, noise, waves)
+    return misfits
 
 
 @compiled()

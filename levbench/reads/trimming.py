@@ -210,6 +210,8 @@ def _oligo_starts(reads: Spans, table: np.ndarray) -> np.ndarray:
     for number in range(len(found)):
         seen = 0
         for position in range(_roll(fetch(reads, number), kmers)):
+            if seen >= _AGREEING_LANDMARKS and position > starts[seen - 1] + _FURTHEST_LANDMARK:
+                break
             offset = table[kmers[position]]
             if offset != _NO_LANDMARK:
                 starts[seen], distances[seen] = position - offset, abs(offset + _K // 2)
