@@ -34,7 +34,7 @@ PREPARING_MODULES = (
     "data/*.py",
     "io/*.py",
     "reads/assign.py",
-    "reads/kmers.py",
+    "reads/voting.py",
     "reads/strands.py",
     "sequences.py",
 )

@@ -28,7 +28,7 @@ def assign(reads: Sequences, references: Sequences) -> tuple[list[Cluster], Coun
         Each distinct reference with its reads, which are turned to its strand, and the number of
         reads left over for each of the reasons `NO_REFERENCE` and `TWO_REFERENCES`.
     """
-    from levbench.reads.kmers import KmerIndex  # numba is slow to import
+    from levbench.reads.voting import KmerIndex  # numba is slow to import
 
     targets = _distinct_references(references)
     index = KmerIndex(Sequences.of(targets))
