@@ -1,33 +1,21 @@
-"""What the adapters of read aligners share: their files, their memory and their ranked hits."""
+"""What the adapters of read aligners share: their files and their ranked hits."""
 
-import re
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-
-from levbench import Tool
+from levbench_baselines.tools.program import Program, write_fasta
 
 REFERENCES, QUERIES, HITS = "references.fasta", "queries.fasta", "hits"
 
 Hit = tuple[int, int, int]  # a query, a reference, and a score for which higher is better
 
 _CLOCK_STEP = 0.001  # seconds: the programs print their times to this
-_MEMORY_UNITS_IN_A_MEGABYTE = 1e6 if sys.platform == "darwin" else 1e3
-
-# A child inherits its parent's peak memory, so a small process stands between us and the program.
-_REPORT_PEAK_MEMORY = """
-import os, sys
-_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
-print("peak memory", usage.ru_maxrss)
-sys.exit(status != 0)
-"""
 
 
-class Aligner(Tool):
+class Aligner(Program):
     """A program that indexes a FASTA file of references, and then maps reads to them.
 
     A subclass gives `index` and `align`, which work on the files named above. Each sequence in
@@ -61,12 +49,8 @@ class Aligner(Tool):
             return best_hits(filter(None, map(self.hit_in, lines)), len(queries), k)
 
     def run(self, command: str) -> str:
-        """Run a command beside the files, note its peak memory, and return all that it printed."""
-        launcher = sys.executable, "-I", "-S", "-c", _REPORT_PEAK_MEMORY
-        log = self.execute(*launcher, *command.split(), folder=self._folder.name)
-        peak = int(re.findall(r"peak memory (\d+)", log)[-1]) / _MEMORY_UNITS_IN_A_MEGABYTE
-        self.peak_megabytes: float | None = max(peak, self.peak_megabytes or 0)
-        return log
+        """Run a command beside the files, and return all that it printed."""
+        return self.run_in(self._folder.name, *command.split())
 
     def with_given_values(self, settings: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
         """The settings without repeats, once each parameter that the user set has that value."""
@@ -75,8 +59,7 @@ class Aligner(Tool):
         return [setting for i, setting in enumerate(merged) if setting not in merged[:i]]
 
     def _write(self, name: str, sequences: list[str]) -> None:
-        with Path(self._folder.name, name).open("w") as file:
-            file.writelines(f">{number}\n{each}\n" for number, each in enumerate(sequences))
+        write_fasta(Path(self._folder.name, name), sequences)
 
 
 def best_hits(hits: Iterable[Hit], queries: int, k: int) -> tuple[np.ndarray, np.ndarray]:

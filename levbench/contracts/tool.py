@@ -1,9 +1,9 @@
-"""The contract of a tool: an outside clusterer or searcher that the methods are set beside."""
+"""The contract of a tool: an outside program that the methods are set beside."""
 
 from __future__ import annotations
 
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from shutil import which
@@ -41,8 +41,9 @@ class Tool(Plugin):
     """A program or library that does a task's job with no embedding, as a rival to the methods.
 
     Subclass this, give it a `name`, and write `version` and at least one job: `cluster`,
-    `search`, `compare_pairs`, `compare_all` or `all_distances`. The tool is then a row of every
-    task that takes that job. Typed fields with defaults are its parameters. A tool uses one thread.
+    `cluster_raw`, `consensus`, `search`, `compare_pairs`, `compare_all` or `all_distances`. The
+    tool is then a row of every task that takes that job. Typed fields with defaults are its
+    parameters. A tool uses one thread.
 
     Attributes:
         name: What selectors call it.
@@ -51,11 +52,14 @@ class Tool(Plugin):
         peak_megabytes: Set this in a job if the program reports its own peak memory.
         query_seconds: Set this in `search` if the program reports how long the queries alone took.
             Starting it and loading its index then count once, as build time.
+        consensus_of_label: Set this in `cluster` and `cluster_raw` if the program also writes each
+            cluster's oligo. Otherwise the harness takes the consensus of the tool's clusters.
     """
 
     program_seconds: float = 0.0
     peak_megabytes: float | None = None
     query_seconds: float | None = None
+    consensus_of_label: Mapping[Any, str] | None = None
 
     def version(self) -> str:
         """The version of the program, which goes into the record and its key.
@@ -68,10 +72,25 @@ class Tool(Plugin):
         """Choose the parameters that the user left open, by setting them on self.
 
         This is optional. The record and the report show every parameter that it changes.
+        Each job, and each simulated pool, is tuned for on a copy of the tool as the user set it.
         """
 
     def cluster(self, reads: list[str]) -> np.ndarray:
         """A label for each read, equal for the reads of one cluster. All are on one strand."""
+        raise NotImplementedError
+
+    def cluster_raw(self, reads: list[str]) -> np.ndarray:
+        """As `cluster`, for reads on either strand that may have adapters, be cut short or be junk.
+
+        A tool that defines this is also scored on the simulated hard pools.
+        """
+        raise NotImplementedError
+
+    def consensus(self, clusters: list[list[str]], length: int | None) -> list[str]:
+        """The oligo behind each list of reads. All are on one strand.
+
+        `length` is that of every oligo, or None where the tool is not told it.
+        """
         raise NotImplementedError
 
     def search_settings(self) -> list[dict[str, Any]]:

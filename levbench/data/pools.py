@@ -194,7 +194,7 @@ def _rare_neighbours(rng: Generator, size: int) -> Library:
 
 
 def _off_target(rng: Generator, size: int) -> Library:
-    """Short payloads between 40-nt primers, and a fifth of the reads are up to 2 kb of other DNA."""
+    """Short payloads between 40-nt primers. A fifth of the reads are up to 2 kb of other DNA."""
     junk = [_bases(rng, length) for length in rng.integers(400, 2000, 3 * size)]
     return Library(_between_primers(rng, _payloads(rng, size, 64), 40), 0.005, junk=junk)
 

@@ -1,117 +1,113 @@
-"""Cluster every read of the pool, and score the test clusters."""
+"""Cluster every read of a pool, and score the test clusters."""
 
 from __future__ import annotations
 
-from time import perf_counter
-from typing import TYPE_CHECKING, NamedTuple
+from copy import copy
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
+from pydantic import Field
 
 from levbench.contracts.task import Context, Measurement, Task
 from levbench.contracts.tool import Tool
 from levbench.data.dataset import Clusters
-from levbench.errors import Skip, UserError
+from levbench.data.pools import KINDS, SMALLEST_SIZE
+from levbench.errors import Skip
 from levbench.model import Model
-from levbench.reads.clustering import Clustering
-from levbench.reads.threshold import threshold_between
-from levbench.sequences import Sequences, offsets_of
-from levbench.tasks.timing import peak_megabytes, timed_job
+from levbench.reads.clustering import cluster_reads
+from levbench.reads.consensus import polish
+from levbench.tasks.cluster_consensus import measure_consensus
+from levbench.tasks.cluster_pools import TEST_SEED, VALIDATION_SEED, Pool, hard_pool, pool_of
+from levbench.tasks.cluster_scores import scores, share_recovered
+from levbench.tasks.cluster_timing import median_call
+from levbench.tasks.cluster_tools import accuracy_of, measure_job, tune_for_raw_reads
+from levbench.tasks.timing import peak_megabytes
 
 if TYPE_CHECKING:
     from levbench.report.blocks import Block
     from levbench.report.results import Results
 
-GAMMAS = 0.6, 0.9, 1.0  # the shares of a cluster's reads that each accuracy asks for
-_WARM_UP_READS = 50
+_WARM_UP_READS = 200
 _PAIRS_PER_CLUSTER = 5  # by which a budget's subset of pairs becomes one of clusters
+_ANY_KIND = "|".join(KINDS)
 
 
 class ClusterTask(Task):
-    """How well, and how fast, the whole pool is clustered."""
+    """How well, and how fast, reads are clustered and their oligos recovered.
+
+    Methods and tools cluster the data set's own pool. Tools that take raw reads also cluster a
+    simulated pool of each kind in `pools`, with `size` oligos. At `auto` that is every kind, or
+    none under the smoke budget. Tools that take a consensus do so from the true test clusters.
+    """
 
     name = "cluster"
     timed = True
     uses_index = True
-    tool_jobs = ("cluster",)
+    tool_jobs = ("cluster", "cluster_raw", "consensus")
+
+    pools: Annotated[str, Field(pattern=rf"^(auto|none|({_ANY_KIND})(\|({_ANY_KIND}))*)$")] = "auto"
+    size: Annotated[int, Field(ge=SMALLEST_SIZE)] = 300
 
     def measure(self, model: Model, context: Context) -> Measurement:
-        data, pairs = context.dataset, context.dataset.validation_pairs
+        data = context.dataset
         pool = _pool(context, data.test, data.validation, data.train)
-        threshold = threshold_between(
-            pairs.distance[pairs.homologous], pairs.distance[~pairs.homologous]
-        )
-
-        def clustering_of(reads: Sequences) -> Clustering:
-            return Clustering(reads, model.method, context.new_index, both_strands=False)
-
-        clustering_of(pool.reads[:_WARM_UP_READS]).labels(threshold)
-        start = perf_counter()
-        clustering = clustering_of(pool.reads)
-        labels = clustering.labels(threshold)
-        costs = {
-            "cluster_s": perf_counter() - start,
-            "comparisons": clustering.comparisons,
-            "memory_mb": peak_megabytes(),
-        }
-        facts = {"threshold": int(threshold.link), "pool_reads": len(labels)}
-        return Measurement(scores(labels, pool.truth, pool.scored) | costs | facts)
+        cluster = partial(cluster_reads, method=model.method, new_index=context.new_index)
+        cluster(pool.reads[:_WARM_UP_READS])
+        found, seconds = median_call(partial(cluster, pool.reads), once=bool(context.subset))
+        metrics = scores(found.labels, pool.truth, pool.scored)
+        metrics |= {"cluster_s": seconds, "pool_reads": len(pool.reads)}
+        metrics["memory_mb"] = peak_megabytes()
+        if pool.oligos:
+            polished = polish(found.reads, found.labels, found.centres)
+            metrics["recovered"] = share_recovered(
+                found.labels, pool.truth, pool.scored, pool.oligos, lambda c: polished[c].tolist()
+            )
+        return Measurement(metrics)
 
     def measure_tool(self, tool: Tool, context: Context) -> Measurement:
-        data = context.dataset
-        # The trial pool is near the real size, since a loose setting's false merges grow with it.
-        trial = _pool(context, data.validation, data.train)
-        context.tune(tool, lambda: cluster_with_tool(tool, trial)["a_0.9"])
-        pool = _pool(context, data.test, data.validation, data.train)
-        return Measurement(cluster_with_tool(tool, pool))
+        result, untuned = Measurement(), copy(tool)
+        if tool.does("cluster"):
+            result.metrics |= _on_own_pool(tool, context)
+        if tool.does("consensus"):
+            # The record shows what is chosen on `tool` itself, which is for its first job.
+            is_first_job = not tool.does("cluster")
+            try:
+                result.metrics |= measure_consensus(
+                    tool if is_first_job else copy(untuned), context
+                )
+            except Skip:
+                if is_first_job:
+                    raise
+        for kind in self._kinds(context) if tool.does("cluster_raw") else []:
+            self._add_hard_pool(result, copy(untuned), kind, context)
+        return result
 
     def report(self, results: Results) -> list[Block]:
         from levbench.tasks.cluster_report import report
 
         return report(results)
 
+    def _add_hard_pool(self, result: Measurement, tool: Tool, kind: str, context: Context) -> None:
+        """Add the tool's figures for one kind of pool, and the settings that it chose for it."""
+        tune_for_raw_reads(tool, hard_pool(kind, self.size, VALIDATION_SEED))
+        pool = hard_pool(kind, self.size, TEST_SEED)
+        metrics = measure_job(tool, tool.cluster_raw, pool, once=bool(context.subset))
+        result.metrics |= {f"{kind}:{name}": value for name, value in metrics.items()}
+        result.settings[f"{kind}:tool"] = repr(tool)
 
-class Pool(NamedTuple):
-    """Reads to cluster, each with its true cluster."""
-
-    reads: Sequences
-    truth: np.ndarray
-    scored: int  # the clusters numbered below this are scored
-
-
-def pool_of(splits: list[Clusters], subset: int | None = None) -> Pool:
-    """The reads without their references, shuffled. The first split is the one to score."""
-    splits = [split.take(np.arange(len(split))[:subset]) for split in splits]
-    sizes = np.concatenate([split.sizes for split in splits])
-    is_read = np.ones(sizes.sum(), bool)
-    is_read[offsets_of(sizes)[:-1]] = not splits[0].has_references
-    chosen = np.random.default_rng(0).permutation(np.flatnonzero(is_read))
-    reads = Sequences.concatenate([split.sequences for split in splits])[chosen]
-    return Pool(reads, np.repeat(np.arange(len(sizes)), sizes)[chosen], len(splits[0]))
+    def _kinds(self, context: Context) -> list[str]:
+        if self.pools == "auto":
+            return [] if context.subset else list(KINDS)
+        return [kind for kind in KINDS if kind in self.pools.split("|")]
 
 
-def scores(labels: np.ndarray, truth: np.ndarray, scored: int) -> dict[str, float]:
-    """A_γ is the share of true clusters with γ of their reads in an output cluster of no others."""
-    (output, true), shared_reads = np.unique([labels, truth], axis=1, return_counts=True)
-    is_pure = shared_reads == np.bincount(labels)[output]
-    sizes = np.bincount(truth)
-    largest_pure = np.zeros(len(sizes))
-    np.maximum.at(largest_pure, true[is_pure], shared_reads[is_pure])
-    judged = np.flatnonzero(sizes[:scored])
-    share_recovered = largest_pure[judged] / sizes[judged]
-    accuracy = {f"a_{gamma:g}": float(np.mean(share_recovered >= gamma)) for gamma in GAMMAS}
-    return accuracy | {"clusters_per_true": len(np.unique(output[true < scored])) / len(judged)}
-
-
-def cluster_with_tool(tool: Tool, pool: Pool) -> dict[str, float]:
-    """A tool's accuracy on the pool, and what it cost."""
-    labels, seconds = timed_job(tool, tool.cluster, pool.reads.tolist())
-    if np.shape(labels) != pool.truth.shape:
-        raise UserError(f"cluster gave {np.shape(labels)}: it must give one label for each read")
-    numbers = np.unique(labels, return_inverse=True)[1]
-    costs = {"cluster_s": seconds, "pool_reads": len(numbers)}
-    if tool.peak_megabytes is not None:
-        costs["memory_mb"] = tool.peak_megabytes
-    return scores(numbers, pool.truth, pool.scored) | costs
+def _on_own_pool(tool: Tool, context: Context) -> dict[str, float]:
+    data = context.dataset
+    # The trial pool is near the real size, since a loose setting's false merges grow with it.
+    trial = _pool(context, data.validation, data.train)
+    context.tune(tool, partial(accuracy_of, tool.cluster, trial))
+    pool = _pool(context, data.test, data.validation, data.train)
+    return measure_job(tool, tool.cluster, pool, once=bool(context.subset))
 
 
 def _pool(context: Context, *splits: Clusters) -> Pool:
