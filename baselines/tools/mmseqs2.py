@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 from levbench_baselines.tools.clusterer import READS, Clusterer, representatives
-from levbench_baselines.tools.tunable import Option, Tunable
+from levbench_baselines.tools.tunable import SWITCH, Option, Tunable
 
 _CLUSTER_MODES = {True: 1, False: 2}  # connected components, or greedily from the longest read
 # The reads are nucleotides, repeats are not masked, and coverage is that of the shorter read.
@@ -32,8 +32,8 @@ class Mmseqs2(Clusterer, Tunable):
         "identity": Option((0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97), 0.85),
         "coverage": Option((0.3, 0.5, 0.8, 0.95), 0.8),
         "k": Option((10, 12, 15, 20), 15),
-        "kmers": Option((20, 100), 20),
-        "connected": Option((False, True), True),
+        "kmers": Option((20, 100), 100),
+        "connected": SWITCH,
     }
 
     def version(self) -> str:

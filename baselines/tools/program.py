@@ -20,7 +20,8 @@ limit, *command = sys.argv[1:]
 if int(limit):
     resource.setrlimit(resource.RLIMIT_CPU, (int(limit), int(limit)))
 _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
-print("\\nended", os.waitstatus_to_exitcode(status), usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
+seconds = usage.ru_utime + usage.ru_stime
+print("\\nended", os.waitstatus_to_exitcode(status), usage.ru_maxrss, seconds)
 """
 
 

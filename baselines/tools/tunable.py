@@ -1,6 +1,6 @@
 """Choosing a program's options on validation reads, one option at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from levbench_baselines.tools.program import OverTime, Program
@@ -11,10 +11,10 @@ Setting = dict[str, Any]  # a value for each option
 
 _OPEN = None, "auto"  # the values of a parameter that the user left to tuning
 _MOST_PASSES = 3
-_WORKING_ACCURACY = 0.5  # under this, a step that gains nothing is no reason to turn back
+_WORKING = 0.5  # the accuracy from which a setting is taken to be near a good one
 _WORTHWHILE_SPEEDUP = 1.15  # a smaller one may be the noise of the clock
-# A trial may take this many times as long as the first did, and at least so many seconds.
-_PATIENCE, _LEAST_SECONDS = 10, 3
+# Loose settings can take a hundred times as long as tight ones, so trials have a limit.
+_SECONDS_A_MEGABASE, _LEAST_SECONDS = 12, 3
 
 
 class Option(NamedTuple):
@@ -65,36 +65,35 @@ class Tunable(Program):
         if not open_options:
             return
         self.trials = []
-        best = self._trial(self.setting(), tuning.score)
+        best = self._trial(self.setting(), tuning)
         for name in _MOST_PASSES * open_options:  # a pass in which nothing moves runs nothing anew
             values = self.options[name].values
             here = values.index(best.setting[name])
             for steps in values[:here][::-1], values[here + 1 :]:
-                best = self._climb(best, name, steps, tuning.score)
+                best = self._climb(best, name, steps, tuning)
         vars(self).update(best.setting)
 
-    def _climb(
-        self, best: Trial, name: str, steps: Sequence[Any], score: Callable[[], float]
-    ) -> Trial:
+    def _climb(self, best: Trial, name: str, steps: Sequence[Any], tuning: Tuning) -> Trial:
+        is_weightiest = name == next(iter(self.options))
         for value in steps:
-            trial = self._trial(best.setting | {name: value}, score)
+            trial = self._trial(best.setting | {name: value}, tuning)
+            # A threshold that is far from right fails as badly a step on, so look further.
+            is_on_plateau = is_weightiest and 0 <= trial.accuracy <= best.accuracy < _WORKING
             if trial.beats(best):
                 best = trial
-            elif trial.accuracy < 0 or best.accuracy >= _WORKING_ACCURACY:
+            elif not is_on_plateau:
                 break
         return best
 
-    def _trial(self, setting: Setting, score: Callable[[], float]) -> Trial:
+    def _trial(self, setting: Setting, tuning: Tuning) -> Trial:
         if known := next((each for each in self.trials if each.setting == setting), None):
             return known
         vars(self).update(setting)
         usual_limit, seconds_before = self._limit, self.processor_seconds
         if self.trials:
-            # Only a faster setting can beat a perfect one.
-            to_beat = [each.seconds for each in self.trials if each.accuracy == 1]
-            self.limit_to(min([max(_PATIENCE * self.trials[0].seconds, _LEAST_SECONDS), *to_beat]))
+            self.limit_to(self._trial_seconds(tuning))
         try:
-            accuracy = score()
+            accuracy = tuning.score()
         except OverTime:
             if not self.trials:
                 raise
@@ -104,3 +103,9 @@ class Tunable(Program):
         trial = Trial(setting, accuracy, self.processor_seconds - seconds_before)
         self.trials = [*self.trials, trial]
         return trial
+
+    def _trial_seconds(self, tuning: Tuning) -> float:
+        """How long a trial after the first may take. Only a faster one can beat a perfect one."""
+        megabases = tuning.validation.sequences.lengths.sum() / 1e6
+        allowed = max(_SECONDS_A_MEGABASE * megabases, 2 * self.trials[0].seconds, _LEAST_SECONDS)
+        return min([allowed, *(each.seconds for each in self.trials if each.accuracy == 1)])

@@ -46,7 +46,7 @@ class ClusterTask(Task):
     tool_jobs = ("cluster", "cluster_raw", "consensus")
 
     pools: Annotated[str, Field(pattern=rf"^(auto|none|({_ANY_KIND})(\|({_ANY_KIND}))*)$")] = "auto"
-    size: Annotated[int, Field(ge=SMALLEST_SIZE)] = 300
+    size: Annotated[int, Field(ge=SMALLEST_SIZE)] = 200
 
     def measure(self, model: Model, context: Context) -> Measurement:
         data = context.dataset

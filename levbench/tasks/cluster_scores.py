@@ -1,7 +1,7 @@
 """How good some clusters are: how whole, how many oligos they lose, and how many they spell."""
 
 from collections.abc import Callable
-from os.path import commonprefix
+from itertools import takewhile
 
 import numpy as np
 
@@ -65,7 +65,7 @@ def share_recovered(
     It may be on either strand, and may lack any of the bases that all the oligos start or end with.
     """
     texts = oligos.tolist()
-    start, end = (len(commonprefix(ends)) for ends in (texts, [text[::-1] for text in texts]))
+    start, end = _shared_start(texts), _shared_start([text[::-1] for text in texts])
 
     def spells(consensus: str, oligo: str) -> bool:
         return consensus in oligo and oligo[start : len(oligo) - end] in consensus
@@ -76,3 +76,9 @@ def share_recovered(
         for number, consensus in zip(main, consensus_of(list(main.values())), strict=True)
     )
     return recovered / np.isin(np.arange(scored), truth).sum()
+
+
+def _shared_start(texts: list[str]) -> int:
+    """How many letters all the texts start with."""
+    columns = zip(*texts, strict=False)
+    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
