@@ -17,9 +17,12 @@ from levbench.sequences import NotDna, Sequences, offsets_of
 
 _STUDIED_BASES = 1_500_000  # of reads, from which the errors and the lengths are learned
 _BASES_AT_ONCE = 5_000_000  # of reads, between two reports of progress
-_MOST_ROUNDS = 5
+import os
+_MOST_ROUNDS = int(os.environ.get('ROUNDS', 5))
 _GIVEN_LENGTH_ODDS = 20.0  # their log: only reads that are clearly of another length overrule it
 _LENGTH_STEPS = 30
+P=dict(bar=5,gamma=0,band=2,regret=1,near=8,T=1,lbar=2.5,em=0,sharp=1,a=.8,b=0,c=0,odds=20,bases=1.5e6)
+kn=lambda b:np.array([P[b],P['gamma'],P['band'],P['regret'],P['near'],P['a'],P['b'],P['c']],float)
 
 
 def consensus(clusters: Iterable[Iterable[str]], length: int | None = None) -> list[str]:
@@ -88,7 +91,7 @@ def polish(
 
     def polish_part(part: slice) -> Sequences:
         own = centres.take(part), witnesses.take(part)
-        return Sequences(*polished(*own, model, prior, _MOST_ROUNDS, new_waves(longest))[:2])
+        return Sequences(*polished(*own, model, prior, _MOST_ROUNDS, new_waves(longest),kn('bar'))[:2])
 
     count = min(max(threads, bases.sum() // _BASES_AT_ONCE + 1), centres.size)
     bounds, parts = np.linspace(0, centres.size, count + 1).astype(int).tolist(), []
@@ -104,7 +107,7 @@ def _sample(centres: Spans, counts: np.ndarray) -> np.ndarray:
     several = np.flatnonzero(counts > 1)
     several = several[np.argsort(centres.take(several).fingerprints()[0])]
     bases_before = offsets_of(counts[several] * centres.lengths[several])[:-1]
-    return several[bases_before < _STUDIED_BASES]
+    return several[bases_before < P['bases']]
 
 
 def _learned(drafts, witnesses, length, longest):
@@ -114,18 +117,21 @@ def _learned(drafts, witnesses, length, longest):
     if length is None:
         prior = np.log(1 + np.bincount(drafts.lengths + REACH, minlength=size))
     else:
-        prior = _GIVEN_LENGTH_ODDS * (np.arange(size) == length + REACH)
-    codes, offsets, profiles = polished(drafts, witnesses, model, prior, 1, waves)
-    model = ErrorModel.fit(Spans.of(Sequences(codes, offsets)), witnesses, waves)
+        prior = 1.0*P['odds'] * (np.arange(size) == length + REACH)
+    codes, offsets, profiles = polished(drafts, witnesses, model, prior, 1, waves,kn('lbar'))
+    if not os.environ.get("NOEM"): model = ErrorModel.fit(Spans.of(Sequences(codes, offsets)), witnesses, waves)
+    for _ in range(P['em']):
+        codes, offsets, profiles = polished(drafts, witnesses, model, prior, 1, waves,kn('lbar'))
+        model = ErrorModel.fit(Spans.of(Sequences(codes, offsets)), witnesses, waves)
     if length is None:
         lengths = drafts.lengths[:, None] + np.arange(2 * REACH + 1)
-        likelihoods = np.exp(profiles - profiles.max(1, keepdims=True, initial=0))
+        likelihoods = np.exp(P['T']*(profiles - profiles.max(1, keepdims=True, initial=0)))
         counts = np.exp(prior)
         for _ in range(_LENGTH_STEPS):
             shares = likelihoods * counts[lengths]
             shares /= shares.sum(1, keepdims=True)
             counts = 1 + np.bincount(lengths.ravel(), shares.ravel(), size)
-        prior = np.log(counts)
+        prior = np.log(counts)*P['sharp']
     return model, prior
 
 

@@ -6,37 +6,41 @@ in bursts, so one that directly follows another has a rate of its own.
 
 from typing import NamedTuple
 
+import os
 import numpy as np
 
 from levbench.compiling import compiled
 from levbench.reads.alignment import DELETION, INSERTION, KINDS
+from levbench.reads.contexts import CONTEXTS, contexts_in, smoothed_rates
 from levbench.reads.pileup import Witnesses, aligned
 from levbench.reads.spans import Spans, fetch
 from levbench.sequences import N
 
 # A context is a situation and the five bases around a position. The situation is one of these, or
 # else how many more bases lengthen a run that the two bases on the left belong to.
-_LONGEST_RUN, _FIRST_BASE, _LAST_BASE, _PAST_END = 4, 5, 6, 7
+_LONGEST_RUN, _FIRST_BASE, _LAST_BASE, _PAST_END = 4, 13, 14, 15
 _OUTCOMES = INSERTION + N + 1  # a kind of edit, where the oligo's own base is a match
 _SHAPE = (_PAST_END + 1, 4, 4, 4, 4, 4)
 _SITUATION, _FAR_LEFT, _LEFT, _BASE, _RIGHT, _FAR_RIGHT = range(6)
 # The parts of a context that may each scale a rate, from the coarse to the fine.
 _FACTORS = (
+    (_SITUATION,),
     (_BASE,),
     (_LEFT, _BASE),
     (_LEFT, _BASE, _RIGHT),
-    (_SITUATION,),
     (_FAR_LEFT, _LEFT, _BASE),
     (_SITUATION, _LEFT, _BASE),
     (_BASE, _RIGHT, _FAR_RIGHT),
     (_FAR_LEFT, _LEFT, _BASE, _RIGHT),
     (_LEFT, _BASE, _RIGHT, _FAR_RIGHT),
     (_FAR_LEFT, _LEFT, _BASE, _RIGHT, _FAR_RIGHT),
+    (_SITUATION,),
+    (_SITUATION, _BASE, _RIGHT),
 )
 _MATCHED, _SUBSTITUTED, _DELETED, _INSERTED = range(4)  # the model's states
 _ASSUMED_BURSTS = np.array([17.0, 1, 1, 1])  # what follows an error, until the pool shows more
 _ASSUMED_BASES, _ASSUMED_RATE = 100, 0.002  # likewise, for each single kind of edit
-_HIGHEST_RATE = 0.7
+_HIGHEST_RATE = 0.9
 _BAND = 2  # diagonals on each side of those that an alignment must cross
 
 
@@ -50,16 +54,21 @@ class ErrorModel(NamedTuple):
     """
 
     rates: np.ndarray
+    extensions: np.ndarray
     bursts: np.ndarray
     rate: float
 
     @classmethod
     def fit(cls, drafts: Spans, witnesses: Witnesses, waves: np.ndarray) -> "ErrorModel":
         """Count how the reads differ from the drafts of their oligos."""
-        visits, errors, bursts = _counted(drafts, witnesses, waves)
-        visits, errors = visits.reshape(*_SHAPE, 1), errors.reshape(*_SHAPE, _OUTCOMES)
-        is_match = (np.arange(_OUTCOMES) == np.arange(4)[:, None])[:, None, None]
-        rates = _smoothed(visits, errors, ~is_match)
+        visits, errors, gaps, bursts = _counted(drafts, witnesses, waves)
+        visits = visits[:, None]
+        is_match = np.arange(_OUTCOMES) == (np.arange(CONTEXTS)[:, None] >> 4 & 3)
+        rates = np.zeros(errors.shape)
+        rates[:, :N] = smoothed_rates(visits * ~is_match[:, :N], errors[:, :N], 0.002) * ~is_match[:, :N]
+        for kinds in slice(DELETION, INSERTION), slice(INSERTION, INSERTION + N):
+            rates[:, kinds] = smoothed_rates(visits, errors[:, kinds], 0.002)
+        extensions = np.minimum(smoothed_rates(gaps[0, :, None], gaps[1, :, None], 0.1), 0.95).ravel()
         total = rates.sum(-1, keepdims=True)
         rates *= np.minimum(_HIGHEST_RATE / total, 1)
         rates += is_match * (1 - np.minimum(total, _HIGHEST_RATE))
@@ -67,48 +76,15 @@ class ErrorModel(NamedTuple):
         rates[..., N] = rates[..., :N].mean(-1)
         rates[..., INSERTION + N] = rates[..., INSERTION : INSERTION + N].mean(-1)
         bursts = bursts + _ASSUMED_BURSTS
+        bursts[_DELETED, _DELETED] = 0
         bursts /= bursts.sum(1, keepdims=True) * [1, 3, 1, 4]  # the bases that each may give
         rate = (errors.sum() + bursts[1:, 1:].sum() + 1) / (visits.sum() + _ASSUMED_BASES)
-        return cls(rates.reshape(-1, _OUTCOMES), bursts, float(rate))
-
-
-def _smoothed(visits: np.ndarray, errors: np.ndarray, is_error: np.ndarray) -> np.ndarray:
-    """Rates as a product of factors, each of which strays from 1 only as far as the counts prove."""
-    is_error = is_error & (np.arange(_OUTCOMES) != N) & (np.arange(_OUTCOMES) != INSERTION + N)
-    contexts = tuple(range(len(_SHAPE)))
-    overall = errors.sum(contexts) + _ASSUMED_BASES * _ASSUMED_RATE
-    rates = is_error * overall / ((visits * is_error).sum(contexts) + _ASSUMED_BASES)
-    rates = np.broadcast_to(rates, errors.shape).copy()
-    for factor in _FACTORS:
-        seen = np.einsum(errors, [*contexts, 6], [*factor, 6])
-        expected = np.einsum(rates, [*contexts, 6], visits[..., 0], contexts, [*factor, 6])
-        # The variance of the true factors is what Poisson noise leaves unexplained.
-        variance = max(((seen - expected) ** 2 - seen).sum(), 0) / ((expected**2).sum() + 1)
-        scale = (1 + variance * seen) / (1 + variance * expected)
-        rates *= np.expand_dims(scale, tuple(set(contexts) - set(factor)))
-    return rates
-
-
-@compiled()
-def contexts_in(oligo: np.ndarray, start: int, end: int) -> np.ndarray:
-    """The context of each position from `start` to `end`, which may be the one past the last."""
-    contexts, bases, run = np.empty(end + 1 - start, np.int32), 0, 0
-    for i in range(start - _LONGEST_RUN - 4, end + 1):
-        bases = (bases << 2 | (oligo[i + 2] & 3 if 0 <= i + 2 < len(oligo) else 0)) & 4**5 - 1
-        run = run + 1 if i >= 2 and bases >> 8 == bases >> 6 & 3 else 0
-        if i >= start:
-            situation = min(max(run - 1, 0), _LONGEST_RUN)
-            if i == 0:
-                situation = _FIRST_BASE
-            elif i >= len(oligo) - 1:
-                situation = _LAST_BASE if i < len(oligo) else _PAST_END
-            contexts[i - start] = situation * 4**5 + bases
-    return contexts
+        return cls(rates.reshape(-1, _OUTCOMES), extensions, bursts, float(rate))
 
 
 @compiled(fastmath=True)
 def likelihood(
-    contexts: np.ndarray, to_end: bool, read: np.ndarray, model: ErrorModel, room: np.ndarray
+    contexts: np.ndarray, band: int, mix, read: np.ndarray, model: ErrorModel, room: np.ndarray
 ) -> float:
     """The chance that a stretch of an oligo is read as `read`, summed over their alignments.
 
@@ -120,18 +96,19 @@ def likelihood(
         room: Working room, with four columns and two more rows than the read has bases.
     """
     rates, bursts, bases = model.rates, model.bursts, len(contexts) - 1
-    lowest, highest = min(len(read) - bases, 0) - _BAND, max(len(read) - bases, 0) + _BAND
+    lowest, highest = min(len(read) - bases, 0) - band, max(len(read) - bases, 0) + band
     # Row j has the chance of each state, once the first i bases have given j of the read's.
     for j in range(len(read) + 2):
         room[j, _MATCHED] = room[j, _SUBSTITUTED] = room[j, _DELETED] = 0
     room[0, _MATCHED] = 1
     sm, ss, sd, si = bursts[1, 0], bursts[1, 1], bursts[1, 2], bursts[1, 3]
-    dm, ds, dd, di = bursts[2, 0], bursts[2, 1], bursts[2, 2], bursts[2, 3]
     im, is_, id_, ii = bursts[3, 0], bursts[3, 1], bursts[3, 2], bursts[3, 3]
     total = 0.0
     for i in range(bases + 1):
         context = np.uint64(contexts[i])
         base, deletion = contexts[i] >> 4 & 3, rates[context, DELETION]
+        dd = model.extensions[context]
+        dm, ds, di = bursts[2, 0] * (1 - dd), bursts[2, 1] * (1 - dd), bursts[2, 3] * (1 - dd)
         next_matched = next_substituted = inserted = 0.0
         last = min(i + highest, len(read))
         for signed in range(max(i + lowest, 0), last + 1):
@@ -139,15 +116,17 @@ def likelihood(
             matched, substituted, deleted = room[j, 0], room[j, 1], room[j, 2]
             total = matched + substituted + deleted + inserted
             room[j, _MATCHED], room[j, _SUBSTITUTED] = next_matched, next_substituted
-            room[j, _DELETED] = matched * deletion + substituted * sd + deleted * dd + inserted * id_
+            room[j, _DELETED] = (matched + mix[0] * substituted) * deletion + substituted * sd + deleted * dd + inserted * id_
             code = read[j] if signed < len(read) else np.uint8(N)
             called = matched * rates[context, code]
             as_match = called + substituted * sm + deleted * dm + inserted * im
-            as_other = called + substituted * ss + deleted * ds + inserted * is_
+            bias = 1 + mix[1] * (rates[context, code] * 200 - 1)
+            as_other = called + (substituted * ss + deleted * ds + inserted * is_) * bias
+            as_match -= mix[0] * substituted * deletion
             next_matched = as_match if code == base else 0.0
             next_substituted = 0.0 if code == base else as_other
             opened = matched * rates[context, np.uint64(INSERTION + code)]
-            inserted = opened + substituted * si + deleted * di + inserted * ii
+            inserted = opened + substituted * si + deleted * di + inserted * (ii + mix[2] * (rates[context, np.uint64(INSERTION + code)] * 200 - 1) * ii)
         room[last + 1, _MATCHED], room[last + 1, _SUBSTITUTED] = next_matched, next_substituted
     return total
 
@@ -157,9 +136,9 @@ def _counted(
     drafts: Spans, witnesses: Witnesses, waves: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """How often each context was read, each error began a burst there, and each state followed."""
-    size = (_PAST_END + 1) * 4**5
+    size = CONTEXTS
     visits, errors, bursts = np.zeros(size), np.zeros((size, _OUTCOMES)), np.zeros((4, 4))
-    reads = witnesses.reads
+    reads, gaps = witnesses.reads, np.zeros((2, size))
     for cluster in range(len(witnesses.starts)):
         strands = fetch(drafts, cluster, False), fetch(drafts, cluster, True)
         length = len(strands[0])
@@ -175,11 +154,16 @@ def _counted(
                 if kind == N or (kind < N and draft[position] == N):
                     continue
                 now = _SUBSTITUTED if kind < N else _DELETED if kind == DELETION else _INSERTED
+                if now == _DELETED:
+                    gaps[0, contexts[position + 1]] += 1
+                    gaps[1, contexts[position]] += position == reached and state == _DELETED
                 if position == reached:
                     bursts[state, now] += 1
                     bursts[state, _MATCHED] -= 1
                 else:
                     errors[contexts[position], kind] += 1
                 bursts[now, _MATCHED] += 1
+                if now != _INSERTED and position + 1 < end + (end == length):
+                    visits[contexts[position + 1]] -= 1
                 state, reached = now, position + (now != _INSERTED)
-    return visits, errors, bursts
+    return visits, errors, gaps, bursts
