@@ -2,6 +2,8 @@
 
 `run` runs a suite of methods on a data set. `load_dataset` prepares reads, and `load_model` opens
 a fitted method. To add something of your own, subclass `Method`, `Index`, `Tool` or `Task`.
+
+`cluster`, `consensus` and `assign` lead from raw reads to the oligos that they came from.
 """
 
 from importlib import import_module
@@ -18,6 +20,8 @@ _PUBLIC_NAMES = {
     "data.load": ("load_dataset",),
     "errors": ("Skip", "UserError"),
     "model": ("Model", "load_model"),
+    "reads.api": ("Clustering", "assign", "cluster"),
+    "reads.consensus": ("consensus",),
     "report.blocks": ("Figure", "Note", "Table"),
     "report.results": ("Results", "Row"),
     "runs.api": ("run",),

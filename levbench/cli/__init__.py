@@ -245,42 +245,83 @@ def embed(
 def cluster(
     reads: Reads,
     out: Annotated[Path, Option(metavar="FILE.tsv", help="Each read's cluster, in input order.")],
-    model: Annotated[
-        Path | None,
-        Option("--model", metavar="MODEL", help="From `levbench fit`. [default: none]"),
+    consensus: Annotated[
+        Path | None, Option(metavar="FILE.fasta", help="Each cluster's oligo and size.")
     ] = None,
-    index: Annotated[
-        str | None,
-        Option(metavar="SELECTOR", help="[default: inverted-lists, or auto with --model]"),
-    ] = None,
-    threshold: Annotated[
-        int | None, Option(min=0, metavar="EDITS", help="[default: derived from the reads]")
-    ] = None,
+    details: Annotated[
+        bool, Option("--details", help="Add each read's strand and distance to the consensus.")
+    ] = False,
     sequences: Annotated[
         bool,
         Option("--sequences", help="Add a column of sequences, so that --data takes the file."),
     ] = False,
+    threshold: Annotated[
+        int | None,
+        Option(
+            min=0,
+            metavar="EDITS",
+            help="Join reads within so many edits. [default: follow the evidence]",
+        ),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        Option(
+            "--model",
+            metavar="MODEL",
+            help="Find neighbours with a file from `levbench fit`. [default: by shared k-mers]",
+        ),
+    ] = None,
+    index: Annotated[
+        str | None, Option(metavar="SELECTOR", help="Search an embedding's vectors with this.")
+    ] = None,
     jobs: Jobs = None,
     plugin: Plugins = None,
 ) -> None:
-    """Group unlabelled reads by the oligo that they came from, in either orientation."""
-    # Only Linux says which cores this process may use.
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    threads = jobs or cores or 1
-    os.environ.update(OMP_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS=str(threads))
-    gc.set_threshold(1_000_000)  # reads make many objects and no cycles
+    """Group raw reads by the oligo that they came from, on either strand."""
+    threads = _prepare_for_reads(jobs)
     from levbench.cli.clustering import cluster_files
 
     cluster_files(
         reads,
         out,
+        consensus=consensus,
+        details=details,
+        sequences=sequences,
+        threshold=threshold,
         model=model,
         index=index,
         plugins=plugin or [],
-        threshold=threshold,
         threads=threads,
-        sequences=sequences,
     )
+
+
+@app.command()
+def assign(
+    reads: Reads,
+    references: Annotated[list[Path], Option(metavar="FILE", help="The designed oligos.")],
+    out: Annotated[Path, Option(metavar="FILE.tsv", help="Each read's reference, in input order.")],
+    coverage: Annotated[
+        Path | None, Option(metavar="FILE.tsv", help="Each reference's number of reads.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Find the designed oligo that each raw read came from, on either strand."""
+    if len(references) > 1:
+        raise UserError("this command takes one --references: join the files into one")
+    threads = _prepare_for_reads(jobs)
+    from levbench.cli.assigning import assign_files
+
+    assign_files(reads, references[0], out, coverage=coverage, threads=threads)
+
+
+def _prepare_for_reads(jobs: int | None) -> int:
+    """Set the process up before NumPy is imported, and give the number of threads to use."""
+    # Only Linux says which cores this process may use.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    threads = jobs or cores or 1
+    os.environ.update(OMP_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS=str(threads))
+    gc.set_threshold(1_000_000)  # reads make many objects and no cycles
+    return threads
 
 
 def main() -> None:

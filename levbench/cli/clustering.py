@@ -1,55 +1,85 @@
-"""`levbench cluster`: unlabelled reads in, a table of clusters out."""
+"""`levbench cluster`: raw reads in, a table of clusters and their oligos out."""
 
 import sys
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from levbench.cli.reads import check_files, model_for, naming_long_reads
-from levbench.contracts.plugin import create
-from levbench.io.layouts import read_reads
-from levbench.io.outputs import writing
-from levbench.io.tables import as_text, write_table
-from levbench.reads.unlabelled import cluster_reads
-from levbench.registry import Registry
-from levbench.selector import Selector
+from levbench.cli.progress import Progress
+from levbench.cli.reads import model_for, naming_long_reads
+from levbench.io.layouts import stream_reads
+from levbench.io.locate import locate
+from levbench.io.outputs import check_outputs, writing
+from levbench.io.reads import Reads
+from levbench.io.tables import as_text, cells_of, write_table
+from levbench.reads.strands import STRAND_SIGNS
 
 
 def cluster_files(
     paths: list[Path],
     out: Path,
     *,
+    consensus: Path | None,
+    details: bool,
+    sequences: bool,
+    threshold: int | None,
     model: Path | None,
     index: str | None,
     plugins: list[Path],
-    threshold: int | None,
     threads: int,
-    sequences: bool,
 ) -> None:
-    """Write each read's name and cluster, in the order of the input."""
-    check_files(out, paths, [model, *plugins])
-    method = model_for(out, model, plugins).method if model else None
-    selector = Selector.parse(index or ("auto" if model else "inverted-lists"))
-    index_class = Registry(plugins).find("index", selector.name).load()
-    new_index = partial(create, index_class, selector.params)
-    reads = replace(read_reads(paths), qualities=None)  # which would only take up memory
-    with naming_long_reads(reads):
-        labels, limit = cluster_reads(reads.sequences, method, new_index, threshold, threads)
+    """Write each read's name and cluster, in the order of the input, and print a summary."""
+    outputs = {"--out": out} | ({"--consensus": consensus} if consensus else {})
+    check_outputs(outputs, [*locate(paths).paths, *filter(None, [model]), *plugins])
+    method = model_for(outputs, model, plugins).method if model else None
+    new_index = _index_maker(index, plugins) if index else None
 
-    columns: dict[str, Iterable[object]] = {
-        "read": map(as_text, reads.names),
-        "cluster": labels.tolist(),
-    }
-    if sequences:
-        columns["sequence"] = reads.sequences
+    with Progress() as progress:
+        reads = Reads.concatenate(
+            progress.counting("reading", stream_reads(paths, qualities=False))
+        )
+        from levbench.reads.api import Clustering  # bad input need not wait for numba
+        from levbench.reads.clustering import cluster_reads
+
+        with naming_long_reads(reads):
+            clustered = cluster_reads(
+                reads.sequences,
+                threshold=threshold,
+                method=method,
+                new_index=new_index,
+                threads=threads,
+                progress=progress,
+            )
+        result = Clustering(reads.names, clustered, threads, progress)
+        columns: dict[str, Iterable[object]] = {
+            "read": map(as_text, reads.names),
+            "cluster": cells_of(result.labels),
+        }
+        if details:
+            columns["strand"] = cells_of(np.take(STRAND_SIGNS, result.turned))
+            columns["distance"] = cells_of(result.distances)
+        if sequences:
+            columns["sequence"] = reads.sequences
+        oligos = result.consensus if consensus else []
+
     with writing(out) as file:
         write_table(file, columns)
-    print(
-        f"{len(reads):,} reads in {labels.max() + 1:,} clusters, "
-        f"{(np.bincount(labels) == 1).sum():,} of one read, at a threshold of {int(limit.link)} "
-        f"edits: {out}",
-        file=sys.stderr,
-    )
+    if consensus:
+        with writing(consensus) as file:
+            for label, (size, oligo) in enumerate(zip(cells_of(result.sizes), oligos, strict=True)):
+                file.write(f">{label} size={size}\n{oligo}\n".encode())
+    print(result.summary, file=sys.stderr)
+
+
+def _index_maker(index: str, plugins: list[Path]) -> Callable[[], Any]:
+    from levbench.contracts.plugin import create
+    from levbench.registry import Registry
+    from levbench.selector import Selector
+
+    selector = Selector.parse(index)
+    maker = partial(create, Registry(plugins).find("index", selector.name).load(), selector.params)
+    maker()  # so that a bad parameter is refused before any work
+    return maker

@@ -10,7 +10,8 @@ from tabulate import tabulate
 from levbench.data.dataset import Clusters, Dataset
 from levbench.data.load import load_dataset
 from levbench.data.profile import FAR_OFF, Profile, profile, read_qualities
-from levbench.data.reasons import NO_REFERENCE, NOT_SAMPLED, TWO_REFERENCES
+from levbench.data.raw import cuts_of
+from levbench.data.reasons import CHIMERA, NO_REFERENCE, NOT_SAMPLED, TWO_REFERENCES
 from levbench.io.locate import Sources
 from levbench.io.reads import Reads, Unlabelled
 from levbench.protocol import KIND_NAMES
@@ -55,6 +56,13 @@ def _describe_reads(reads: Reads) -> str:
         ["N", share(codes == N, digits=3)],
     ]
     spreads = [_spread("read length (nt)", reads.sequences.lengths)]
+    if len(codes) and (cuts := cuts_of(reads.sequences)) is not None:
+        totals.append(["reads with adapters or ragged ends", f"{cuts.any(axis=0).mean():.1%}"])
+        spreads += [
+            _spread("trimmed from the start (nt)", cuts[0]),
+            _spread("trimmed from the end (nt)", cuts[1]),
+            _spread("length after trimming (nt)", reads.sequences.lengths - cuts.sum(axis=0)),
+        ]
     note = "These reads have no qualities."
     if qualities is not None and len(qualities):
         totals += [[f"bases of quality {q} or more", share(qualities >= q)] for q in _QUALITY_MARKS]
@@ -160,7 +168,7 @@ def _lengths_and_sizes(dataset: Dataset) -> str:
     if has_references:
         lost = dataset.set_aside
         total = len(lengths) + sum(lost.values()) - lost.get(NOT_SAMPLED, 0)
-        found = total - lost.get(NO_REFERENCE, 0) - lost.get(TWO_REFERENCES, 0)
+        found = total - sum(lost.get(why, 0) for why in (NO_REFERENCE, TWO_REFERENCES, CHIMERA))
         text += f"\n{found:,} of {total:,} reads ({found / total:.2%}) found a reference."
     return text
 

@@ -1,33 +1,33 @@
 """What `embed` and `cluster` share: files of reads meet a saved model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from levbench.errors import UserError
-from levbench.io.locate import locate
-from levbench.io.outputs import check_not_an_input, check_output
+from levbench.io.outputs import check_not_an_input
 from levbench.io.reads import Reads
-from levbench.keys.code import code_on_disk
-from levbench.keys.opened import OpenedFiles
-from levbench.model import Model, load_model
 from levbench.sequences import TooLong
 
-
-def check_files(
-    out: Path, reads: list[Path], others: list[Path | None], *, is_binary: bool = False
-) -> None:
-    """Refuse a missing input, or an output that is unsafe, before anything is read."""
-    check_output(out, [*locate(reads).paths, *filter(None, others)], is_binary=is_binary)
+if TYPE_CHECKING:
+    from levbench.model import Model
 
 
-def model_for(out: Path, path: Path, plugins: list[Path], device: str = "cpu") -> Model:
-    """Open a model, unless `out` is among the files that its method needs."""
+def model_for(
+    outputs: Mapping[str, Path], path: Path, plugins: list[Path], device: str = "cpu"
+) -> "Model":
+    """Open a model, unless an option's output is among the files that its method needs."""
+    from levbench.keys.code import code_on_disk  # `cluster` seldom needs these, and starts sooner
+    from levbench.keys.opened import OpenedFiles
+    from levbench.model import load_model
+
     with (opened := OpenedFiles()).watching():
         model = load_model(path, plugins=plugins, device=device)
-    check_not_an_input(out, opened.paths(code_on_disk(model.method)))
+    for option, out in outputs.items():
+        check_not_an_input(out, opened.paths(code_on_disk(model.method)), option)
     return model
 
 

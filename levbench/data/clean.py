@@ -6,10 +6,9 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from levbench.data.dataset import Clusters
+from levbench.data.dataset import Cluster, Clusters
 from levbench.data.reasons import IN_TWO_CLUSTERS, OFF_LENGTH
 from levbench.errors import UserError
-from levbench.reads.assign import Cluster
 from levbench.reads.strands import canonical, turned_to, turned_together
 from levbench.sequences import Sequences, offsets_of, reverse_complement
 

@@ -7,6 +7,8 @@ import numpy as np
 from levbench.protocol import Pairing
 from levbench.sequences import Sequences, offsets_of
 
+Cluster = tuple[str, list[str]]  # the reference, or "" where none is known, and the reads
+
 MIN_CLUSTERS = 10  # two each for validation and test, so that both have unrelated pairs
 
 

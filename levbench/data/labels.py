@@ -6,8 +6,8 @@ from math import sqrt
 import numpy as np
 from rapidfuzz.distance.Levenshtein import distance
 
+from levbench.data.dataset import Cluster
 from levbench.errors import UserError
-from levbench.reads.assign import Cluster
 from levbench.reads.strands import strand_distance
 
 # What clustering programs, R, pandas and spreadsheets write for a read that has no cluster.

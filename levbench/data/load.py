@@ -30,14 +30,7 @@ FOUNTAIN_WIDTH = 160  # the input width for Fountain's oligos of 152 nt
 
 # The modules that decide what a prepared data set holds, within the package. Their source is part
 # of the cache key, so that a change to any of them has the data prepared again.
-PREPARING_MODULES = (
-    "data/*.py",
-    "io/*.py",
-    "reads/assign.py",
-    "reads/voting.py",
-    "reads/strands.py",
-    "sequences.py",
-)
+PREPARING_MODULES = ("data/*.py", "io/*.py", "reads/*.py", "sequences.py")
 _PACKAGE = Path(__file__).parent.parent
 _KEY_DIGITS = 32
 

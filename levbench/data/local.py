@@ -4,9 +4,12 @@ from collections import Counter, defaultdict
 from hashlib import sha256
 from heapq import heappop, heappush
 
+from levbench.data.assigned import assign_raw, assign_whole
 from levbench.data.clean import median_length
 from levbench.data.cnr import read_cnr
 from levbench.data.columns import Columns
+from levbench.data.dataset import Cluster
+from levbench.data.raw import trim_labelled, trim_to_references
 from levbench.data.reasons import NO_CLUSTER, NO_REFERENCE, NOT_SAMPLED
 from levbench.errors import UserError
 from levbench.io.clustered import read_binned
@@ -14,13 +17,13 @@ from levbench.io.inputs import Input
 from levbench.io.layouts import Layout, layout_of, read_design, reads_in, table_in
 from levbench.io.reads import Unlabelled, packed_lines
 from levbench.io.tables import Table
-from levbench.reads.assign import Cluster, assign
 from levbench.reads.strands import canonical
 
 SAMPLE_BASES = 200_000_000  # of a binned file: what prepares in well under 2 GB
-MIN_ASSIGNED = 0.5  # of the reads: with fewer, they are probably untrimmed or of another pool
+MIN_ASSIGNED = 0.5  # of the reads: with fewer, they are probably of another pool
 
 Found = tuple[list[Cluster], Counter[str]]  # the clusters, and the reads left out by reason
+Trimmed = tuple[list[Cluster], Counter[str], bool]  # and whether the reads were raw
 
 
 class NoReferences(Unlabelled):
@@ -30,7 +33,7 @@ class NoReferences(Unlabelled):
         return f"{super().__str__()}, or add --unclustered if the sequences have no clusters"
 
 
-def read_clusters(files: list[Input], references: Input | None) -> Found:
+def read_clusters(files: list[Input], references: Input | None) -> Trimmed:
     """The clusters that files of any layout give, or that their reads form around references."""
     for file in files:
         layout = layout_of(file)
@@ -44,18 +47,21 @@ def read_clusters(files: list[Input], references: Input | None) -> Found:
             return _cnr_clusters(file, references)
         if references:
             raise UserError(f"{file}: this file names its own clusters: leave out --references")
-        return _labelled_clusters(table) if table else sample_binned(file)
+        clusters, set_aside = _labelled_clusters(table) if table else sample_binned(file)
+        trimmed = trim_labelled(clusters) if table else trim_to_references(clusters)
+        return trimmed or clusters, set_aside, bool(trimmed)
     if references is None:
         raise NoReferences(files[0].name, reads_in(files))
     return _assigned(files, references)
 
 
-def _cnr_clusters(file: Input, references: Input | None) -> Found:
+def _cnr_clusters(file: Input, references: Input | None) -> Trimmed:
     if references is None:
         raise NoReferences(file.name, reads_in([file]))
     design = read_design(references).sequences
     median_length(design.lengths, references.name)
-    return read_cnr(file, design.tolist(), references), Counter()
+    clusters, was_raw = read_cnr(file, design.tolist(), references)
+    return clusters, Counter(), was_raw
 
 
 def _labelled_clusters(table: Table) -> Found:
@@ -70,20 +76,20 @@ def _labelled_clusters(table: Table) -> Found:
     return [("", reads) for reads in groups.values()], +Counter({NO_CLUSTER: unlabelled})
 
 
-def _assigned(files: list[Input], references: Input) -> Found:
+def _assigned(files: list[Input], references: Input) -> Trimmed:
     design = read_design(references).sequences
     design_median = median_length(design.lengths, references.name)
-    reads = reads_in(files).sequences
+    reads = reads_in(files, qualities=False).sequences
     median = median_length(reads.lengths, files[0].name)
-    clusters, set_aside = assign(reads, design)
+    raw = assign_raw(reads, design)
+    clusters, set_aside = raw or assign_whole(reads, design)
     if (matched := len(reads) - set_aside[NO_REFERENCE]) < MIN_ASSIGNED * len(reads):
         raise UserError(
             f"{files[0]}: only {matched:,} of {len(reads):,} reads (median {median:.0f} nt) match "
             f"a reference in {references} (median {design_median:.0f} nt): likely causes are "
-            "untrimmed adapters, unmerged pairs or another pool's references; trim and merge the "
-            "reads first"
+            "another pool's references, or reads that are mostly off target"
         )
-    return clusters, set_aside
+    return clusters, set_aside, bool(raw)
 
 
 def sample_binned(file: Input, clusters: int | None = None, seed: int = 0) -> Found:

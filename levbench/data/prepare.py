@@ -3,6 +3,7 @@
 from levbench.data.columns import Columns
 from levbench.data.dataset import Dataset
 from levbench.data.local import read_clusters
+from levbench.data.raw import trim_labelled
 from levbench.data.reasons import NO_CLUSTER, NO_FAMILY
 from levbench.data.split import make_dataset
 from levbench.data.unclustered import make_unclustered
@@ -13,6 +14,7 @@ from levbench.io.tables import Table
 from levbench.reads.strands import canonical
 
 _READS = "Reads from local files, supplied by the user."
+_RAW_READS = f"{_READS} Their adapters and ragged ends were trimmed."
 _SEQUENCES = "Unclustered sequences from local files, supplied by the user."
 _PAIRS = "Pairs from a local table, supplied by the user."
 
@@ -25,10 +27,13 @@ def prepare(files: list[Input], references: Input | None, unclustered: bool) -> 
     if unclustered and table:
         return _from_unclustered_table(Columns(table), name)
     if unclustered:
-        return make_unclustered(reads_in(files).sequences, name=name, origin=_SEQUENCES)
+        return make_unclustered(
+            reads_in(files, qualities=False).sequences, name=name, origin=_SEQUENCES
+        )
     if table is None:
-        clusters, set_aside = read_clusters(files, references)
-        return make_dataset(clusters, name=name, origin=_READS, set_aside=set_aside)
+        clusters, set_aside, was_raw = read_clusters(files, references)
+        origin = _RAW_READS if was_raw else _READS
+        return make_dataset(clusters, name=name, origin=origin, set_aside=set_aside)
 
     if references:
         raise UserError(f"{name}: this table has its own splits or pairs: leave out --references")
@@ -63,11 +68,13 @@ def _from_split_clusters(columns: Columns, name: str) -> Dataset:
     for row, label in labelled:
         members.setdefault(label, []).append(reads[row])
     split_of = {label: splits[row] for row, label in labelled}
+    clusters = [("", each) for each in members.values()]
+    trimmed = trim_labelled(clusters)
     return make_dataset(
-        [("", each) for each in members.values()],
+        trimmed or clusters,
         splits=[split_of[label] for label in members],
         name=name,
-        origin=_READS,
+        origin=_RAW_READS if trimmed else _READS,
         set_aside={NO_CLUSTER: len(reads) - len(labelled)},
     )
 

@@ -1,21 +1,8 @@
 """Why a read is set aside: keys of `Dataset.set_aside`, which reports print as they are."""
 
-from levbench.reads.assign import NO_REFERENCE, TWO_REFERENCES
-
-__all__ = [
-    "IN_EQUAL_PAIR",
-    "IN_TWO_CLUSTERS",
-    "IN_TWO_FAMILIES",
-    "NOT_SAMPLED",
-    "NO_CLUSTER",
-    "NO_FAMILY",
-    "NO_REFERENCE",
-    "OFF_LENGTH",
-    "REPEAT",
-    "STRAY",
-    "TWO_REFERENCES",
-]
-
+NO_REFERENCE = "no reference within 25% of its length"
+TWO_REFERENCES = "equally near to two references"
+CHIMERA = "made of parts of two references"
 NO_CLUSTER = "labelled as in no cluster"
 STRAY = "no nearer to its cluster than by chance"
 OFF_LENGTH = "more than 25% from the median length"

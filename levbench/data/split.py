@@ -8,14 +8,13 @@ import numpy as np
 
 from levbench.data.assemble import PAIRS, assemble
 from levbench.data.clean import clean, pack, unpack
-from levbench.data.dataset import MIN_CLUSTERS, Clusters, Dataset
+from levbench.data.dataset import MIN_CLUSTERS, Cluster, Clusters, Dataset
 from levbench.data.labels import without_strays
 from levbench.data.pairs import draw_pairs
 from levbench.data.reasons import STRAY
 from levbench.data.shares import share_out, split_named, split_origin
 from levbench.data.unclustered import make_unclustered
 from levbench.errors import UserError
-from levbench.reads.assign import Cluster
 from levbench.reads.strands import canonical
 
 __all__ = ["make_dataset", "make_unclustered"]

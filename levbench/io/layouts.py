@@ -89,33 +89,47 @@ def table_in(file: Input, layout: Layout) -> Table | None:
     return read_table(file, is_workbook=layout is Layout.WORKBOOK) if is_table else None
 
 
-def read_reads(sources: Sources) -> Reads:
+def read_reads(sources: Sources, *, qualities: bool = True) -> Reads:
     """Every read of some files, folders or pipes, in order and without any clusters they give."""
+    return Reads.concatenate(stream_reads(sources, qualities=qualities))
+
+
+def stream_reads(sources: Sources, *, qualities: bool = True) -> Iterator[Reads]:
+    """The same in small batches, of which there is at least one."""
     with ExitStack() as stack:
-        return reads_in([stack.enter_context(rereadable(path)) for path in locate(sources).reads])
+        files = [stack.enter_context(rereadable(path)) for path in locate(sources).reads]
+        yield from _batches_of_all(files, qualities)
 
 
-def reads_in(files: Sequence[Input]) -> Reads:
+def reads_in(files: Sequence[Input], *, qualities: bool = True) -> Reads:
     """The reads of these files. Line numbers run on from one file to the next."""
-    numbering = _Numbering()
-    reads = Reads.concatenate(batch for file in files for batch in _batches_in(file, numbering))
-    return _not_empty(reads, files[0])
+    return Reads.concatenate(_batches_of_all(files, qualities))
 
 
 def read_design(file: Input) -> Reads:
     """The designed oligos, from a table or from a file of sequences."""
     if layout_of(file) in (Layout.CNR, Layout.BINNED):
         raise UserError(f"{file} holds clusters of reads: give the designed oligos as references")
-    design = _not_empty(Reads.concatenate(_batches_in(file, _Numbering(), is_design=True)), file)
+    design = Reads.concatenate(_batches_in(file, _Numbering(), is_design=True))
+    if not design:
+        raise _empty(file)
     if not (lengths := design.sequences.lengths).all():
         raise UserError(f"{file}: record {lengths.argmin() + 1} has no sequence: remove it")
     return design
 
 
-def _not_empty(reads: Reads, file: Input) -> Reads:
-    if not reads:
-        raise UserError(f"{file}: the file is empty of sequences: give one that has some")
-    return reads
+def _batches_of_all(files: Sequence[Input], qualities: bool) -> Iterator[Reads]:
+    numbering, is_empty = _Numbering(), True
+    for file in files:
+        for batch in filter(None, _batches_in(file, numbering)):
+            is_empty = False
+            yield batch if qualities else replace(batch, qualities=None)
+    if is_empty:
+        raise _empty(files[0])
+
+
+def _empty(file: Input) -> UserError:
+    return UserError(f"{file}: the file is empty of sequences: give one that has some")
 
 
 class _Numbering:

@@ -23,6 +23,9 @@ _DESIGN = re.compile(r"(.*[\W_])?design", re.I)
 _MATE = re.compile(r"(?<![A-Za-z0-9])R[12](?=[._])")  # in the name of one file of paired reads
 _ARCHIVED_MATE = re.compile(r"^([DES]RR\d+)_[12]")  # likewise, from a sequence archive
 _PASSED = ("fastq_pass", "bam_pass", "pass")  # MinKNOW's folders, in order of preference
+_OWN_OUTPUT = re.compile(
+    rb"read\tcluster|read\treference\tstrand\tdistance\n|reference\treads(\tsame_as)?\n|>0 size=\d+\n"
+)
 _FILES_NAMED = 6  # in a message
 
 
@@ -104,7 +107,7 @@ def _in_folder(folder: Path, given_design: Path | None) -> Located:
 
 def _reads_among(files: list[Path], in_subfolders: list[Path]) -> list[Path]:
     """The files that hold a folder's reads, or none if that is in doubt."""
-    files = [path for path in files if not is_cluster_output(path)] or files * (not in_subfolders)
+    files = [path for path in files if not is_own_output(path)] or files * (not in_subfolders)
     if clustered := [path for path in files if path.name.lower().startswith("clusters.")]:
         return clustered if len(clustered) == 1 else []
     sequence_files = [path for path in files if SEQUENCE_FILE.search(path.name)]
@@ -120,9 +123,9 @@ def _reads_among(files: list[Path], in_subfolders: list[Path]) -> list[Path]:
     return files if len(files) == 1 else []
 
 
-def is_cluster_output(path: Path) -> bool:
-    """Whether `levbench cluster` wrote this file."""
-    return _head(path).startswith(b"read\tcluster")
+def is_own_output(path: Path) -> bool:
+    """Whether `levbench cluster` or `levbench assign` wrote this file."""
+    return bool(_OWN_OUTPUT.match(_head(path)))
 
 
 def _designs_among(files: list[Path]) -> list[Path]:

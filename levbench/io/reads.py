@@ -1,8 +1,12 @@
 """Reads as a file gave them: names, sequences and qualities."""
 
+import pickle
 import re
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +23,33 @@ _DECORATION = re.compile(rf"^\s*5{_PRIME}{_DASH}|{_DASH}\s*3{_PRIME}\s*$|\s+")
 _ONLY_IN_PROTEIN = set("EFILPQ")
 
 
+class Names(Sequence[str]):
+    """A read-only list of names, packed batch by batch, since a string costs 60 bytes of its own."""
+
+    def __init__(self) -> None:
+        self._batches: list[bytes] = []
+        self._starts = [0]
+
+    def extend(self, names: Iterable[str]) -> None:
+        """Add a batch."""
+        names = list(names)
+        self._batches.append(pickle.dumps(names))
+        self._starts.append(len(self) + len(names))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(map(pickle.loads, self._batches))
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return list(self)[index]
+        index = range(len(self))[index]
+        batch = bisect_right(self._starts, index) - 1
+        return pickle.loads(self._batches[batch])[index - self._starts[batch]]
+
+
 @dataclass(frozen=True)
 class Reads:
     """Reads in the order of their files.
@@ -29,7 +60,7 @@ class Reads:
         qualities: The Phred quality of each of `sequences.codes`, or None if a file has none.
     """
 
-    names: list[str]
+    names: Sequence[str]
     sequences: Sequences
     qualities: np.ndarray | None = None
 
@@ -39,13 +70,13 @@ class Reads:
     @classmethod
     def concatenate(cls, parts: Iterable["Reads"]) -> "Reads":
         """The reads of any number of parts, in order. Each is let go as soon as it is added."""
-        names: list[str] = []
-        codes, scores, lengths = bytearray(), bytearray(), [np.empty(0, np.int64)]
+        names = Names()
+        codes, scores, lengths = bytearray(), bytearray(), [np.empty(0, np.int32)]
         for part in parts:
-            names += part.names
+            names.extend(part.names)
             codes += part.sequences.codes.data
             scores += b"" if part.qualities is None else part.qualities.data
-            lengths.append(part.sequences.lengths)
+            lengths.append(part.sequences.lengths.astype(np.int32))
         sequences = Sequences(np.frombuffer(codes, np.uint8), offsets_of(np.concatenate(lengths)))
         has_qualities = len(scores) == len(codes)
         return cls(names, sequences, np.frombuffer(scores, np.uint8) if has_qualities else None)

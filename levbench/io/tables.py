@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import BinaryIO
 
+import numpy as np
+
 from levbench.errors import UserError
 from levbench.io.inputs import Input, Line, encoding_of
 from levbench.io.reads import bare
 
 TITLE_LINES = 30  # the most that may stand above the first row of sequences
+_CELLS_AT_ONCE = 2**16
 _DELIMITERS = "\t,;|"
 
 # The names of each kind of column in order of preference, in lower case and letters alone.
@@ -125,13 +128,20 @@ def delimiter_of(lines: list[str]) -> str | None:
     return delimiter if delimiter in row or row.startswith('"') else None
 
 
-def write_table(file: BinaryIO, columns: dict[str, Iterable[object]]) -> None:
+def write_table(file: BinaryIO, columns: dict[str, Iterable[object]], header: bool = True) -> None:
     """Write columns as TSV, with quotes where a reader needs them."""
     text = io.TextIOWrapper(file, "utf-8", newline="")
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(columns)
+    if header:
+        writer.writerow(columns)
     writer.writerows(zip(*columns.values(), strict=True))
     text.detach()
+
+
+def cells_of(values: np.ndarray) -> Iterator[object]:
+    """An array's values as Python's own, which are quicker to write, but not all at once."""
+    starts = range(0, len(values), _CELLS_AT_ONCE)
+    return chain.from_iterable(values[start : start + _CELLS_AT_ONCE].tolist() for start in starts)
 
 
 def as_text(cell: str) -> str:

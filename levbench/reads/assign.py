@@ -10,8 +10,9 @@ from math import ceil, log
 
 import numpy as np
 
-from levbench.reads.choosing import DOUBT, MATCH, choose, safe_leads
-from levbench.reads.kmers import NO_CANDIDATE, KmerIndex
+from levbench.reads.choosing import DOUBT, choose
+from levbench.reads.kmers import NO_CANDIDATE, VOTE, KmerIndex
+from levbench.reads.matches import MATCH
 from levbench.reads.placing import FLANK_K, Library, flank_kmers
 from levbench.reads.spans import Spans, fetch
 from levbench.sequences import Sequences
@@ -22,6 +23,7 @@ _BASES_AT_ONCE = 1_000_000
 _QUICK_KS, _SHORTEST_K = (11, 16), 4
 _SPARE_BASES = 1  # each makes a chance match four times rarer
 _QUICK_CANDIDATES, _THOROUGH_CANDIDATES = 4, 24
+_SAFE_ERRORS = 2  # each costs at most k k-mers, so a candidate that trails by more is not tried
 _THOROUGH_K = 7  # or more, so that a k-mer occurs by chance in no more than so many places:
 _CHANCE_LIST = 100
 _LONGEST_LIST, _LONGEST_LIST_IN_DOUBT = 2000, 20_000  # a k-mer in more places is passed over
@@ -87,8 +89,8 @@ class Assigner:
     def _match(self, reads: Spans, library: Library) -> np.ndarray:
         matches, doubts = np.zeros(reads.size, MATCH), np.zeros(reads.size, DOUBT)
         candidates = self._quick.candidates(reads, _QUICK_CANDIDATES)
-        leads = safe_leads(reads, self._quick_k)
-        choose(reads, self._references, candidates, leads, library, matches, doubts)
+        lead = float(_SAFE_ERRORS * self._quick_k * VOTE)
+        choose(reads, self._references, candidates, lead, library, matches, doubts)
 
         def look_again(which: np.ndarray, queries: Spans, k: int, longest_list: int) -> None:
             if not which.any():
@@ -99,8 +101,8 @@ class Assigner:
             named, _ = index.candidates(queries.take(which), _THOROUGH_CANDIDATES)
             again, left = matches[which], doubts[which]
             named = _after_the_best(left, named)
-            candidates, leads = (named, np.zeros_like(named)), np.full(len(named), np.inf)
-            choose(reads.take(which), self._references, candidates, leads, library, again, left)
+            candidates = named, np.zeros_like(named)  # all are tried, whatever their votes
+            choose(reads.take(which), self._references, candidates, np.inf, library, again, left)
             matches[which], doubts[which] = again, left
 
         look_again(doubts["is_open"].copy(), reads, self._thorough_k, _LONGEST_LIST)

@@ -6,28 +6,13 @@ import numpy as np
 
 from levbench.compiling import compiled
 from levbench.reads.alignment import edits_between, new_waves
-from levbench.reads.kmers import NO_CANDIDATE, VOTE
+from levbench.reads.kmers import NO_CANDIDATE
+from levbench.reads.matches import CHIMERIC, TIED, UNMATCHED
 from levbench.reads.noise import NO_THRESHOLD, Noise, radius
 from levbench.reads.placing import UNALIGNED, Library, Placement, place
 from levbench.reads.spans import Spans, fetch
 
-# In place of a reference's number, why a read has none.
-UNMATCHED, TIED, CHIMERIC = -1, -2, -3
-
-# What is found for a read. `read[start:end]`, turned if need be, is `distance` edits from the
-# reference less `missing_start` and `missing_end` bases.
-MATCH = np.dtype(
-    [
-        ("reference", np.int32),
-        ("distance", np.int32),
-        ("start", np.int32),
-        ("end", np.int32),
-        ("missing_start", np.int32),
-        ("missing_end", np.int32),
-        ("turned", np.bool_),
-    ]
-)
-# Whether other candidates might change that. `best` and `second` are candidates. If they are
+# Whether other candidates might change a read's match. `best` and `second` are candidates. If they are
 # close, `read[start:end]` is where they differ, and otherwise it is empty.
 DOUBT = np.dtype(
     [
@@ -39,8 +24,6 @@ DOUBT = np.dtype(
     ]
 )
 
-_FAR_BEHIND = 2  # times k: one error costs a candidate at most k shared k-mers
-_REPEAT_K, _REPEAT_VOTES, _MOST_REPEATS = 8, 3, 400  # padding votes again at each of its bases
 _FEW_VOTES = 0.25  # of the leader's: a candidate with more may be the other part of a chimera
 _LEADERS = 3  # are always placed. Those behind them are first tried in the best one's place.
 _END_EDITS = 2  # that a place of their own may save them
@@ -66,14 +49,14 @@ def choose(
     reads: Spans,
     references: Spans,
     candidates: tuple[np.ndarray, np.ndarray],
-    leads: np.ndarray,
+    lead: float,
     library: Library,
     matches: np.ndarray,
     doubts: np.ndarray,
 ) -> None:
     """Fill in each read's `MATCH` and `DOUBT`, from what a `KmerIndex` gave for it.
 
-    A candidate that trails the first by the read's entry in `leads` need not be tried.
+    A candidate that trails the first by `lead` votes need not be tried.
     """
     (named, votes), longest = candidates, reads.lengths.max()
     waves = new_waves(longest + references.lengths.max())
@@ -84,7 +67,7 @@ def choose(
         # An alignment that saves fewer edits than this may be one of many by chance.
         chance = _CHANCE_BASES * UNALIGNED * np.log(places * len(read) + 1) / np.log(4)
         best, found, doubt.is_open = _try_in_turn(
-            read, references, named[number], votes[number], leads[number], library, chance, trials
+            read, references, named[number], votes[number], lead, library, chance, trials
         )
         match.reference = UNMATCHED
         doubt.best = doubt.second = NO_CANDIDATE
@@ -95,20 +78,6 @@ def choose(
             _describe(match, read, reference, found, doubt.best % 2 == 1, waves)
             costs = trials.costs[best][: len(read)]
             _judge(match, doubt, found, costs, named[number], library, chance, trials)
-
-
-@compiled(nogil=True)
-def safe_leads(reads: Spans, k: int) -> np.ndarray:
-    """For each read, a lead in votes that a few errors cannot explain, nor a repeat's many votes."""
-    leads, last_seen_in = np.empty(len(reads.starts)), np.full(4**_REPEAT_K, -1, np.int32)
-    for number in range(len(leads)):
-        kmer = repeats = 0
-        for code in reads.codes[reads.starts[number] :][: reads.lengths[number]]:
-            kmer = (kmer << 2 | code & 3) & 4**_REPEAT_K - 1
-            repeats += last_seen_in[kmer] == number
-            last_seen_in[kmer] = number
-        leads[number] = _FAR_BEHIND * k * VOTE + _REPEAT_VOTES * min(repeats, _MOST_REPEATS)
-    return leads
 
 
 @compiled()

@@ -6,6 +6,8 @@ from rapidfuzz.distance.Levenshtein import distance
 
 from levbench.sequences import reverse_complement
 
+STRAND_SIGNS = "+", "-"  # for a read as it is written, and for one that must be turned
+
 _ANCHOR_CANDIDATES = 5  # enough to outvote a stray read, and few enough to compare all pairs
 _EXPECTED_EDITS = 8  # lets the distance start with a narrow band; it changes no result
 

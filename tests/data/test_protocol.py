@@ -9,11 +9,11 @@ from rapidfuzz.distance.Levenshtein import distance
 
 from levbench.data import pairs as pairs_module
 from levbench.data import reasons
+from levbench.data.assigned import assign_whole
 from levbench.data.clean import clean, pack, unpack
 from levbench.data.pairs import draw_pairs, exact_distances
 from levbench.data.simulate import Simulation, simulate
 from levbench.data.split import make_dataset
-from levbench.reads.assign import assign
 from levbench.sequences import Sequences
 from tests.data import writers as w
 
@@ -110,12 +110,12 @@ def test_assignment_matches_exhaustive_search(primer):
         both = read, w.flipped(read)
         found, *pair = min((distance(a, b), a, b) for a in references for b in both)
         obvious[tuple(pair)] += found <= 30
-    clusters, lost = assign(Sequences.of(reads), Sequences.of(references))
+    clusters, lost = assign_whole(Sequences.of(reads), Sequences.of(references))
     assert Counter((first, read) for first, kept in clusters for read in kept) == +obvious
     assert lost.total() == len(reads) - obvious.total()
 
 
 def test_a_read_between_two_references_is_set_aside(pool):
     stem = pool[0][0]
-    _, lost = assign(Sequences.of([stem + "A"]), Sequences.of([stem + "C", stem + "G"]))
+    _, lost = assign_whole(Sequences.of([stem + "A"]), Sequences.of([stem + "C", stem + "G"]))
     assert lost == {reasons.TWO_REFERENCES: 1}
