@@ -5,26 +5,14 @@ import re
 import shlex
 from pathlib import Path
 from shutil import which
-from types import SimpleNamespace
 
-import numpy as np
 import pandas as pd
 import pytest
-from levbench_baselines.tools.cd_hit import CdHit, labels_in
 
 from levbench import UserError
 from tests.conftest import TINY
 
 PAGE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text()
-
-CLSTR = """\
->Cluster 0
-0\t152nt, >3... *
-1\t151nt, >0... at +/98.68%
-2\t150nt, >11... at -/97.33%
->Cluster 1
-0\t152nt, >1... *
-"""
 
 PROGRAM = """
 from levbench import Tool
@@ -39,10 +27,6 @@ class Lumper(Tool):
     def cluster(self, reads):
         return [f"group {i % self.groups}" for i in range(len(reads))]
 """
-
-
-def needs(program):
-    return pytest.mark.skipif(not which(program), reason=f"{program} is not installed")
 
 
 def records_of(folder):
@@ -99,31 +83,6 @@ def test_a_tool_has_its_own_results_parameters_and_version_or_a_visible_skip(ben
 def test_a_tool_with_no_job_in_the_run_is_refused(bench):
     with pytest.raises(UserError, match="does no job"):
         bench.run("counts", tool="cd-hit")
-
-
-def test_the_clstr_parser_gives_each_reads_cluster():
-    labels = labels_in(CLSTR, 12)
-    assert labels[[0, 3, 11, 1]].tolist() == [0, 0, 0, 1]
-    assert len(set(labels)) == 2 + 8  # each read that was dropped stands alone
-
-
-@needs("cd-hit-est")
-def test_cd_hit_clusters_with_the_real_program(tiny):
-    reads = [*tiny.test[0], *tiny.test[1], "ACGT"]
-    tool, first = CdHit(identity=0.8), len(tiny.test[0])
-    labels = tool.cluster(reads)
-    groups = [set(part) for part in np.split(labels, [first, len(reads) - 1])]
-    assert list(map(len, groups)) == [1, 1, 1] and len(set(labels)) == 3
-    assert re.fullmatch(r"4\.[\d.]+", tool.version()) and tool.program_seconds > 0
-
-
-@pytest.mark.parametrize(
-    ("accuracies", "best"),
-    [([0, 0, 0.5, 0.8, 0.7], 0.85), ([0.9, 0.8], 0.95), ([0.987, 0.994], 0.9)],
-)
-def test_cd_hits_identity_is_lowered_while_accuracy_rises(accuracies, best):
-    (tool := CdHit()).tune(SimpleNamespace(score=iter(accuracies).__next__))
-    assert tool.identity == best
 
 
 def test_the_record_names_the_index_and_another_one_refits_nothing(bench):

@@ -45,7 +45,7 @@ class ClusterTask(Task):
     uses_index = True
     tool_jobs = ("cluster", "cluster_raw", "consensus")
 
-    pools: Annotated[str, Field(pattern=rf"^(auto|none|({_ANY_KIND})(\|({_ANY_KIND}))*)$")] = "auto"
+    pools: Annotated[str, Field(pattern=rf"^(auto|none|({_ANY_KIND})(\+({_ANY_KIND}))*)$")] = "auto"
     size: Annotated[int, Field(ge=SMALLEST_SIZE)] = 200
 
     def measure(self, model: Model, context: Context) -> Measurement:
@@ -98,7 +98,7 @@ class ClusterTask(Task):
     def _kinds(self, context: Context) -> list[str]:
         if self.pools == "auto":
             return [] if context.subset else list(KINDS)
-        return [kind for kind in KINDS if kind in self.pools.split("|")]
+        return [kind for kind in KINDS if kind in self.pools.split("+")]
 
 
 def _on_own_pool(tool: Tool, context: Context) -> dict[str, float]:
