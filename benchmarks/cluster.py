@@ -10,7 +10,7 @@ its most accurate setting, and another if a clearly faster one reached an A_0.9 
 
 import argparse
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -26,7 +26,14 @@ from levbench import Skip, Tool, Tuning, load_dataset
 from levbench.data.pools import KINDS
 from levbench.reads.spans import Spans
 from levbench.runs.launcher import ENVIRONMENT
-from levbench.tasks.cluster_pools import TEST_SEED, VALIDATION_SEED, Pool, hard_pool, pool_of
+from levbench.tasks.cluster_pools import (
+    TEST_SEED,
+    VALIDATION_SEED,
+    Pool,
+    cut_to,
+    hard_pool,
+    pool_of,
+)
 from levbench.tasks.cluster_tools import Job, accuracy_of, measure_job, tune_for_raw_reads
 
 RIVALS = Vsearch, CdHit, Mmseqs2
@@ -37,26 +44,30 @@ _USABLE_ACCURACY = 0.8
 _WORTH_A_LINE = 1.3  # how many times faster than the most accurate setting another must be
 
 Line = list[str]
+Rivals = Sequence[type[Vsearch | CdHit | Mmseqs2]]
 
 
 def on_simulated_pools(
-    kinds: list[str], reads: int, trial_reads: int, limit: float
+    kinds: list[str], reads: int, trial_reads: int, limit: float, rivals: Rivals = RIVALS
 ) -> Iterator[Line]:
     """Lines for each kind of pool. The rivals are tuned on another pool of `trial_reads`."""
     for kind in kinds:
         trial = hard_pool(kind, min(trial_reads, reads) // _READS_PER_OLIGO, VALIDATION_SEED)
         pool = hard_pool(kind, reads // _READS_PER_OLIGO, TEST_SEED)
-        yield from _side_by_side(kind, pool, partial(tune_for_raw_reads, trial=trial), limit)
+        tune = partial(tune_for_raw_reads, trial=trial)
+        yield from _side_by_side(kind, pool, tune, limit, rivals)
 
 
-def on_real_reads(name: str, folder: Path, both_strands: bool, limit: float) -> Iterator[Line]:
-    """Lines for a data set. The rivals are tuned on a pool of all but the test clusters.
+def on_real_reads(
+    name: str, folder: Path, both_strands: bool, trial_reads: int, limit: float
+) -> Iterator[Line]:
+    """Lines for a data set. The rivals are tuned on `trial_reads` from outside the test clusters.
 
     Loading turns every read to its reference, so with `both_strands` half are turned back.
     """
     data = load_dataset(folder)
     pool = pool_of([data.test, data.validation, data.train])
-    trial = pool_of([data.validation, data.train])
+    trial = cut_to(pool_of([data.validation, data.train]), trial_reads)
     if both_strands:
         pool, trial = _half_turned(pool), _half_turned(trial)
 
@@ -64,11 +75,11 @@ def on_real_reads(name: str, folder: Path, both_strands: bool, limit: float) -> 
         score = partial(accuracy_of, _job(tool, both_strands), trial)
         tool.tune(Tuning(data.validation, data.validation_pairs, score))
 
-    yield from _side_by_side(name, pool, tune, limit, both_strands)
+    yield from _side_by_side(name, pool, tune, limit, RIVALS, both_strands)
 
 
 def at_scale(sizes: list[int]) -> Iterator[Line]:
-    """A line for `levbench cluster` on a plain pool of each size, with its time over the first's."""
+    """A line for `levbench cluster` on a plain pool of each size. Times are set over the first."""
     tool, first_seconds = LevbenchCluster(with_consensus=False), None
     tune_for_raw_reads(tool, hard_pool("plain", 1000, VALIDATION_SEED))
     for reads in sizes:
@@ -79,7 +90,12 @@ def at_scale(sizes: list[int]) -> Iterator[Line]:
 
 
 def _side_by_side(
-    name: str, pool: Pool, tune: Callable[[Tool], None], limit: float, both_strands: bool = True
+    name: str,
+    pool: Pool,
+    tune: Callable[[Tool], None],
+    limit: float,
+    rivals: Rivals,
+    both_strands: bool = True,
 ) -> Iterator[Line]:
     def measured(tool: Clusterer) -> dict[str, float]:
         return measure_job(tool, _job(tool, both_strands), pool, with_recovery=False)
@@ -90,7 +106,7 @@ def _side_by_side(
     tune(ours := LevbenchCluster(with_consensus=False))
     our_seconds = (metrics := measured(ours))["cluster_s"]
     yield [name, f"{len(pool.reads):,}", ours.name, *_figures(metrics, our_seconds)]
-    for rival in (each() for each in RIVALS):
+    for rival in (each() for each in rivals):
         rival.limit_to(limit)
         try:
             rival.version()  # which says if it is not installed
@@ -145,10 +161,10 @@ def _parser() -> argparse.ArgumentParser:
     pools, real, scale = map(parts.add_parser, ("pools", "real", "scale"))
     pools.add_argument("kinds", nargs="*", default=list(KINDS), help=", ".join(KINDS))
     pools.add_argument("--reads", type=int, default=130_000, help="about how many a pool has")
-    pools.add_argument("--trial-reads", type=int, default=10_000, help="the size to tune at")
     real.add_argument("--cnr", type=Path, help="holds Clusters.txt and Centers.txt")
     real.add_argument("--lcrc", type=Path, help="holds reads.fastq.gz and references.fasta")
     for each in pools, real:
+        each.add_argument("--trial-reads", type=int, default=10_000, help="the size to tune at")
         each.add_argument("--limit", type=float, default=300, help="seconds for a rival's run")
     scale.add_argument("sizes", nargs="*", type=int, default=[1_000_000, 10_000_000])
     return parser
@@ -163,7 +179,6 @@ if __name__ == "__main__":
     elif given.part == "scale":
         _show(at_scale(given.sizes))
     else:
-        if given.cnr:
-            _show(on_real_reads("CNR", given.cnr, both_strands=False, limit=given.limit))
-        if given.lcrc:
-            _show(on_real_reads("LCRC", given.lcrc, both_strands=True, limit=given.limit))
+        for name, folder, both_strands in ("CNR", given.cnr, False), ("LCRC", given.lcrc, True):
+            if folder:
+                _show(on_real_reads(name, folder, both_strands, given.trial_reads, given.limit))

@@ -27,7 +27,7 @@ from levbench.report import text
 from levbench.report.report import Report
 from levbench.sequences import reverse_complement
 from levbench.tasks.cluster_consensus import samples_of
-from levbench.tasks.cluster_pools import TEST_SEED, VALIDATION_SEED, hard_pool, pool_of
+from levbench.tasks.cluster_pools import TEST_SEED, VALIDATION_SEED, cut_to, hard_pool, pool_of
 from levbench.tasks.cluster_scores import scores, share_recovered
 
 CLSTR = """\
@@ -153,6 +153,13 @@ def test_a_data_sets_pool_holds_reads_and_no_references(tiny):
     assert pool.scored == len(tiny.test) and pool.oligos[3] == tiny.test[3][0]
     assert sorted(pool.reads[pool.truth == 3]) == sorted(tiny.test[3][1:])
     assert len(pool.reads) == sum(sum(each.sizes - 1) for each in (tiny.test, tiny.validation))
+    part = cut_to(pool, 50)
+    sizes = np.bincount(part.truth)
+    assert sizes[:-1].sum() < 50 <= len(part.reads) and part.scored == len(sizes)
+    assert sizes.tolist() == (tiny.test.sizes - 1)[: len(sizes)].tolist()
+
+
+def test_a_consensus_is_taken_from_reads_of_the_oligo_and_not_from_itself(tiny):
     for depth, sample in samples_of(tiny.test, 10).items():
         reads_of = {each[0]: Counter(each[1:]) for each in map(tiny.test.__getitem__, range(40))}
         for reads, oligo in zip(*sample, strict=True):
@@ -201,6 +208,17 @@ def test_tuning_climbs_in_the_open_parameters(tiny, tool, accuracies, best):
     assert (tool.height, tool.switch) == best
 
 
+def test_tuning_starts_again_where_no_single_step_helps(tiny):
+    class Cliff(Landscape):
+        for_noisy_reads: ClassVar = {"height": 4, "switch": True}
+
+    def score():
+        return tool.switch * [0, 0, 0, 0.6, 0.9][tool.height - 1]
+
+    (tool := Cliff()).tune(SimpleNamespace(score=score, validation=tiny.validation))
+    assert (tool.height, tool.switch) == (5, True)
+
+
 def test_a_program_is_measured_and_stopped_at_its_limit(tmp_path):
     tool = Landscape()
     assert "hello" in tool.run_in(tmp_path, "echo", "hello") and 0 < tool.peak_megabytes < 50
@@ -227,9 +245,9 @@ def test_the_clstr_parser_gives_each_reads_cluster():
 )
 def test_each_rival_clusters_both_strands_with_the_real_program(rival):
     tool, pool = rival(), hard_pool("plain", SMALLEST_SIZE, TEST_SEED)
-    *labels, too_short = tool.cluster_raw([*pool.reads, "ACGT"])
+    labels = tool.cluster_raw(["ACGT", *pool.reads])[1:]  # a program may drop so short a read
     numbers = np.unique(labels, return_inverse=True)[1]
-    assert scores(numbers, pool.truth, pool.scored)["a_0.9"] > 0.9 and too_short not in labels
+    assert scores(numbers, pool.truth, pool.scored)["a_0.9"] > 0.9
     assert tool.version()[0].isdigit() and tool.program_seconds > 0 and tool.peak_megabytes > 1
 
 

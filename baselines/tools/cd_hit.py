@@ -42,6 +42,7 @@ class CdHit(Clusterer, Tunable):
         "local": SWITCH,
         "nearest": SWITCH,
     }
+    for_noisy_reads: ClassVar = {"identity": 0.8, "word": 6}
 
     def version(self) -> str:
         usage = self.execute("cd-hit-est", "-h", check=False)

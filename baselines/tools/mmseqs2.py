@@ -31,10 +31,11 @@ class Mmseqs2(Clusterer, Tunable):
     options: ClassVar = {
         "identity": Option((0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97), 0.85),
         "coverage": Option((0.3, 0.5, 0.8, 0.95), 0.8),
-        "k": Option((10, 12, 15, 20), 15),
+        "k": Option((9, 10, 12, 15, 20), 15),
         "kmers": Option((20, 100), 100),
         "connected": SWITCH,
     }
+    for_noisy_reads: ClassVar = {"identity": 0.6, "coverage": 0.5, "k": 10, "connected": True}
 
     def version(self) -> str:
         return self.execute("mmseqs", "version").strip()

@@ -12,6 +12,7 @@ Setting = dict[str, Any]  # a value for each option
 _OPEN = None, "auto"  # the values of a parameter that the user left to tuning
 _MOST_PASSES = 3
 _WORKING = 0.5  # the accuracy from which a setting is taken to be near a good one
+_GOOD_START = 0.9  # the accuracy from which no other start is tried
 _WORTHWHILE_SPEEDUP = 1.15  # a smaller one may be the noise of the clock
 # Loose settings can take a hundred times as long as tight ones, so trials have a limit.
 _SECONDS_A_MEGABASE, _LEAST_SECONDS = 12, 3
@@ -46,10 +47,13 @@ class Tunable(Program):
 
     Attributes:
         options: The values to try for each parameter, with the weightiest parameter first.
+        for_noisy_reads: A second place to start from. Noisy reads may need several options changed
+            at once, where no single step gains anything.
         trials: Every setting that the last tuning tried.
     """
 
     options: ClassVar[dict[str, Option]]
+    for_noisy_reads: ClassVar[Setting] = {}
     trials: Sequence[Trial] = ()
 
     def setting(self) -> Setting:
@@ -66,6 +70,10 @@ class Tunable(Program):
             return
         self.trials = []
         best = self._trial(self.setting(), tuning)
+        if best.accuracy < _GOOD_START:
+            looser = {k: value for k, value in self.for_noisy_reads.items() if k in open_options}
+            trial = self._trial(best.setting | looser, tuning)
+            best = trial if trial.accuracy > best.accuracy else best
         for name in _MOST_PASSES * open_options:  # a pass in which nothing moves runs nothing anew
             values = self.options[name].values
             here = values.index(best.setting[name])

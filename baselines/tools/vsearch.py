@@ -39,6 +39,7 @@ class Vsearch(Clusterer, Tunable):
         "by_length": SWITCH,
         "rejects": Option((1, 4, 32), 1),
     }
+    for_noisy_reads: ClassVar = {"identity": 0.65, "word": 6, "end_gaps": True, "rejects": 4}
 
     def version(self) -> str:
         return re.findall(r"vsearch v([\d.]+)", self.execute("vsearch", "--version"))[0]

@@ -6,7 +6,7 @@ from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from levbench.contracts.task import Context, Measurement, Task
 from levbench.contracts.tool import Tool
@@ -17,7 +17,14 @@ from levbench.model import Model
 from levbench.reads.clustering import cluster_reads
 from levbench.reads.consensus import polish
 from levbench.tasks.cluster_consensus import measure_consensus
-from levbench.tasks.cluster_pools import TEST_SEED, VALIDATION_SEED, Pool, hard_pool, pool_of
+from levbench.tasks.cluster_pools import (
+    TEST_SEED,
+    VALIDATION_SEED,
+    Pool,
+    cut_to,
+    hard_pool,
+    pool_of,
+)
 from levbench.tasks.cluster_scores import scores, share_recovered
 from levbench.tasks.cluster_timing import median_call
 from levbench.tasks.cluster_tools import accuracy_of, measure_job, tune_for_raw_reads
@@ -35,9 +42,12 @@ _ANY_KIND = "|".join(KINDS)
 class ClusterTask(Task):
     """How well, and how fast, reads are clustered and their oligos recovered.
 
-    Methods and tools cluster the data set's own pool. Tools that take raw reads also cluster a
-    simulated pool of each kind in `pools`, with `size` oligos. At `auto` that is every kind, or
-    none under the smoke budget. Tools that take a consensus do so from the true test clusters.
+    Methods and tools cluster the data set's own pool. A tool is first tuned on about `trial_reads`
+    reads of the validation clusters, and of training clusters if those have fewer.
+
+    Tools that take raw reads also cluster a simulated pool of each kind in `pools`, such as
+    `plain+siblings`, with `size` oligos. At `auto` that is every kind, or none under the smoke
+    budget. Tools that take a consensus do so from the true test clusters.
     """
 
     name = "cluster"
@@ -47,6 +57,7 @@ class ClusterTask(Task):
 
     pools: Annotated[str, Field(pattern=rf"^(auto|none|({_ANY_KIND})(\+({_ANY_KIND}))*)$")] = "auto"
     size: Annotated[int, Field(ge=SMALLEST_SIZE)] = 200
+    trial_reads: PositiveInt = 10_000
 
     def measure(self, model: Model, context: Context) -> Measurement:
         data = context.dataset
@@ -67,7 +78,7 @@ class ClusterTask(Task):
     def measure_tool(self, tool: Tool, context: Context) -> Measurement:
         result, untuned = Measurement(), copy(tool)
         if tool.does("cluster"):
-            result.metrics |= _on_own_pool(tool, context)
+            result.metrics |= self._on_own_pool(tool, context)
         if tool.does("consensus"):
             # The record shows what is chosen on `tool` itself, which is for its first job.
             is_first_job = not tool.does("cluster")
@@ -87,6 +98,13 @@ class ClusterTask(Task):
 
         return report(results)
 
+    def _on_own_pool(self, tool: Tool, context: Context) -> dict[str, float]:
+        data = context.dataset
+        trial = cut_to(_pool(context, data.validation, data.train), self.trial_reads)
+        context.tune(tool, partial(accuracy_of, tool.cluster, trial))
+        pool = _pool(context, data.test, data.validation, data.train)
+        return measure_job(tool, tool.cluster, pool, once=bool(context.subset))
+
     def _add_hard_pool(self, result: Measurement, tool: Tool, kind: str, context: Context) -> None:
         """Add the tool's figures for one kind of pool, and the settings that it chose for it."""
         tune_for_raw_reads(tool, hard_pool(kind, self.size, VALIDATION_SEED))
@@ -99,15 +117,6 @@ class ClusterTask(Task):
         if self.pools == "auto":
             return [] if context.subset else list(KINDS)
         return [kind for kind in KINDS if kind in self.pools.split("+")]
-
-
-def _on_own_pool(tool: Tool, context: Context) -> dict[str, float]:
-    data = context.dataset
-    # The trial pool is near the real size, since a loose setting's false merges grow with it.
-    trial = _pool(context, data.validation, data.train)
-    context.tune(tool, partial(accuracy_of, tool.cluster, trial))
-    pool = _pool(context, data.test, data.validation, data.train)
-    return measure_job(tool, tool.cluster, pool, once=bool(context.subset))
 
 
 def _pool(context: Context, *splits: Clusters) -> Pool:

@@ -41,6 +41,13 @@ def pool_of(splits: list[Clusters], subset: int | None = None) -> Pool:
     return Pool(members[chosen], truth, len(splits[0]), members[firsts] if has_references else None)
 
 
+def cut_to(pool: Pool, reads: int) -> Pool:
+    """The pool's first true clusters, whole, up to the one that brings them to so many reads."""
+    clusters = int(np.searchsorted(np.bincount(pool.truth).cumsum(), reads)) + 1
+    kept = pool.truth < clusters
+    return Pool(pool.reads[kept], pool.truth[kept], min(pool.scored, clusters), pool.oligos)
+
+
 def hard_pool(kind: str, size: int, seed: int) -> Pool:
     """A simulated pool of raw reads, in which every oligo is scored."""
     reads, truth, oligos = simulate_pool(kind, size, seed)

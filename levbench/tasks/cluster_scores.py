@@ -24,15 +24,14 @@ def scores(labels: np.ndarray, truth: np.ndarray, scored: int) -> dict[str, floa
         truth: Each read's true cluster.
         scored: How many of the true clusters are scored.
     """
-    labels, truth = labels[truth != NO_OLIGO], truth[truth != NO_OLIGO]
-    (output, true), shared_reads = np.unique([labels, truth], axis=1, return_counts=True)
-    is_pure = shared_reads == np.bincount(labels)[output]
-    sizes = np.bincount(truth)
+    output, true, shared_reads = _overlaps(labels, truth)
+    is_pure = np.bincount(output)[output] == 1
+    sizes = np.bincount(true, shared_reads)
     largest_pure = np.zeros(len(sizes))
     np.maximum.at(largest_pure, true[is_pure], shared_reads[is_pure])
     judged = np.flatnonzero(sizes[:scored])
-    share_recovered = largest_pure[judged] / sizes[judged]
-    accuracy = {f"a_{gamma:g}": float(np.mean(share_recovered >= gamma)) for gamma in GAMMAS}
+    share_together = largest_pure[judged] / sizes[judged]
+    accuracy = {f"a_{gamma:g}": float(np.mean(share_together >= gamma)) for gamma in GAMMAS}
     return accuracy | {
         "lost": 1 - len(main_clusters(labels, truth, scored)) / len(judged),
         "clusters_per_true": len(np.unique(output[true < scored])) / len(judged),
@@ -45,10 +44,8 @@ def main_clusters(labels: np.ndarray, truth: np.ndarray, scored: int) -> dict[in
     An oligo leads a cluster if no other has more reads in it. A tie goes to the later oligo, so
     that it never favours the scored ones.
     """
-    pairs, shared_reads = np.unique(
-        np.array([labels, truth])[:, truth != NO_OLIGO], axis=1, return_counts=True
-    )
-    fewest_first = pairs.T[shared_reads.argsort(kind="stable")].tolist()
+    output, true, shared_reads = _overlaps(labels, truth)
+    fewest_first = np.column_stack([output, true])[shared_reads.argsort(kind="stable")].tolist()
     leader_of = dict(fewest_first)  # the last entry for each cluster stands
     return {
         oligo: cluster
@@ -76,6 +73,13 @@ def share_recovered(
         for number, consensus in zip(main, consensus_of(list(main.values())), strict=True)
     )
     return recovered / np.isin(np.arange(scored), truth).sum()
+
+
+def _overlaps(labels: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each output cluster and true cluster that share any reads, in order, and how many."""
+    oligos = np.int64(truth.max() + 1)
+    pairs, counts = np.unique((labels * oligos + truth)[truth != NO_OLIGO], return_counts=True)
+    return pairs // oligos, pairs % oligos, counts
 
 
 def _shared_start(texts: list[str]) -> int:
