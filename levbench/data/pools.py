@@ -240,8 +240,8 @@ def _very_noisy(rng: Generator, size: int) -> Library:
 
 
 def _long_reads(rng: Generator, size: int) -> Library:
-    """A twentieth as many templates, of 3 to 8 kb, with 5% errors."""
-    return Library([_bases(rng, length) for length in rng.integers(3000, 8000, size // 20)], 0.05)
+    """A twentieth as many templates, of 2 to 5 kb, with 5% errors."""
+    return Library([_bases(rng, length) for length in rng.integers(2000, 5000, size // 20)], 0.05)
 
 
 KINDS: dict[str, Callable[[Generator, int], Library]] = {
