@@ -34,6 +34,7 @@ PAGES = ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))
 READS = {"fountain-sim": "simulated", "lcrc": "LCRC", "cnr-part": "CNR"}
 # The leaderboard's data sets, in the order of its command.
 LEADERBOARD_DATA = ("simulated", "LCRC", "CNR", "16S", "12% errors", "60 nt")
+_SEARCH_POOL, _SEARCH_ERRORS, _RECALLS = 100_000, (2, 6, 12, 18, 24, 30), (0.9, 0.98, 0.99, 0.995)
 _RECIPE_CLASS_WEIGHT = 2 / 3  # which the stored Table 1 gave every loss
 _MARKED_TABLE = re.compile(
     r"(?P<start><!-- reference: (?P<name>\w+) -->\n).*?(?P<end><!-- end -->)", re.DOTALL
@@ -108,8 +109,27 @@ def leaderboard() -> Lines:
 
 
 def search() -> Lines:
-    """The top-1 accuracy and the time of each method and tool, on each set of reads."""
-    return _side_by_side("search", ["top 1", "s"], _search_cells)
+    """Each row's top 1 and its reads a second, at each error rate, among 100,000 references."""
+    lines = [["", *(f"{percent}% errors" for percent in _SEARCH_ERRORS)]]
+    for row in load("search").rows:
+        points = (f"n{_SEARCH_POOL}_e{percent}_" for percent in _SEARCH_ERRORS)
+        cells = (
+            f"{row.mean(f'{point}top1'):.3f} ({amount(row.mean(f'{point}queries_per_s'))})"
+            for point in points
+        )
+        lines.append([f"`{row.label}`", *cells])
+    return lines
+
+
+def curves() -> Lines:
+    """The quickest rate at which each row reaches each top 1, at 18% errors."""
+    lines = [["", *(f"top 1 of {recall}" for recall in _RECALLS)]]
+    for row in load("search").rows:
+        [curve] = row.arrays(f"n{_SEARCH_POOL}_e18_curve")
+        _, _, recalls, rates = curve.T
+        reaching = (rates[recalls.round(3) >= recall] for recall in _RECALLS)
+        lines.append([f"`{row.label}`", *(amount(r.max()) if len(r) else "-" for r in reaching)])
+    return lines
 
 
 def cluster() -> Lines:
@@ -133,7 +153,7 @@ def agreement() -> Lines:
 
 TABLES = {
     make.__name__: make
-    for make in (table1, verdicts, weights, esd, leaderboard, search, cluster, agreement)
+    for make in (table1, verdicts, weights, esd, leaderboard, search, curves, cluster, agreement)
 }
 
 
@@ -163,10 +183,6 @@ def _beside_published(key: GridKey, metric: str) -> str:
 def _error_and_rank(results: Results, label: str) -> str:
     rank = results.ranks.get(label)
     return f"{100 * _row(results, label).mean('rel_all'):.1f}" + (f" ({rank})" if rank else "")
-
-
-def _search_cells(_: Results, row: Row) -> list[str]:
-    return [f"{row.mean('top1'):.4f}", amount(row.mean("search_s"))]
 
 
 def _cluster_cells(_: Results, row: Row) -> list[str]:

@@ -25,6 +25,12 @@ def test_stored_results_open_whole():
     assert "CNN-5 (2)" in text.markdown(Report([results]))
 
 
+def test_a_stored_search_still_shows_its_figures():
+    stored, report = pd.read_csv(STORED / "search/results.csv"), Report.load(STORED / "search")
+    assert report.table().top1.tolist() == pytest.approx(stored.top1.tolist())
+    assert f"{stored.top1[0]:.4f}" in text.markdown(report)
+
+
 @pytest.mark.parametrize("name", ["cgk", "cnn-pnll", "levsketch"])
 def test_stored_models_open_and_give_the_answers_saved_in_them(name):
     model, read = load_model(STORED / f"{name}.model"), "ACGTTGCA" * 19

@@ -16,12 +16,16 @@ leaderboard() {
         --data 'fountain-sim[oligos=10000,length=60,substitution=0.01,deletion=0.02]'
 }
 
-field() {
-    for suite in search cluster; do
-        run "$suite/fountain-sim" --suite "$suite"
-        for reads in cnr-part lcrc; do
-            run "$suite/$reads" --suite "$suite" --data "data/$reads"
-        done
+search() {
+    run search/fountain-sim --suite search
+    run search/real --suite search --task 'search[pools=none]' --unclustered \
+        --data data/lcrc --data data/cnr-part --data data/16s
+}
+
+cluster() {
+    run cluster/fountain-sim --suite cluster
+    for reads in cnr-part lcrc; do
+        run "cluster/$reads" --suite cluster --data "data/$reads"
     done
 }
 
@@ -40,9 +44,9 @@ theory() {
     run diagnostics/fountain-sim --suite diagnostics --budget full
 }
 
-for part in ${*:-leaderboard field table1 weights theory}; do
+for part in ${*:-leaderboard search cluster table1 weights theory}; do
     case $part in
-        leaderboard | field | table1 | weights | theory) "$part" ;;
-        *) echo "unknown part $part: choose from leaderboard, field, table1, weights, theory" >&2; exit 2 ;;
+        leaderboard | search | cluster | table1 | weights | theory) "$part" ;;
+        *) echo "unknown part $part: choose from leaderboard, search, cluster, table1, weights, theory" >&2; exit 2 ;;
     esac
 done
