@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The version that we develop on, or else the default one.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
