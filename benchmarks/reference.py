@@ -4,7 +4,6 @@
 """
 
 import re
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -22,12 +21,14 @@ from levbench_suites.paper.table1 import (
 from scipy.stats import kendalltau
 
 from levbench.report.blocks import Table
-from levbench.report.formatting import amount, whole
+from levbench.report.formatting import amount, mean_of, percent, whole
 from levbench.report.intervals import winner
 from levbench.report.ranking import speedup
 from levbench.report.report import Report
 from levbench.report.results import Results, Row
 from levbench.report.standing import by_error, ranked
+from levbench.tasks.cluster_consensus import DEPTHS
+from levbench.tasks.cluster_report import consensus_cells, depths_of, kinds_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))
@@ -110,9 +111,9 @@ def leaderboard() -> Lines:
 
 def search() -> Lines:
     """Each row's top 1 and its reads a second, at each error rate, among 100,000 references."""
-    lines = [["", *(f"{percent}% errors" for percent in _SEARCH_ERRORS)]]
+    lines = [["", *(f"{rate}% errors" for rate in _SEARCH_ERRORS)]]
     for row in load("search").rows:
-        points = (f"n{_SEARCH_POOL}_e{percent}_" for percent in _SEARCH_ERRORS)
+        points = (f"n{_SEARCH_POOL}_e{rate}_" for rate in _SEARCH_ERRORS)
         cells = (
             f"{row.mean(f'{point}top1'):.3f} ({amount(row.mean(f'{point}queries_per_s'))})"
             for point in points
@@ -133,8 +134,34 @@ def curves() -> Lines:
 
 
 def cluster() -> Lines:
-    """The clustering accuracy and the time of each method and tool, on each set of reads."""
-    return _side_by_side("cluster", ["A_0.9", "s"], _cluster_cells)
+    """Each row's accuracy, oligos recovered exactly and time, on each set of reads."""
+    labels = [row.label for row in load("cluster").rows if row.has("a_0.9")]
+    header, lines = ["method"], [[f"`{label}`"] for label in labels]
+    for data, reads in READS.items():
+        cells = {row.label: _cluster_cells(row) for row in load("cluster", data).rows}
+        header += [f"{reads}, A_0.9", "exact %", "s"]
+        for label, line in zip(labels, lines, strict=True):
+            line.extend(cells.get(label, ["-", "-", "-"]))
+    return [header, *lines]
+
+
+def pools() -> Lines:
+    """Each tool's A_0.9 on each hard pool, and the percentages of oligos lost and recovered."""
+    rows = [row for row in load("cluster").rows if kinds_of(row)]
+    lines = [["pool", *(f"`{row.label}`" for row in rows)]]
+    for kind in dict.fromkeys(kind for row in rows for kind in kinds_of(row)):
+        lines.append([f"`{kind}`", *(_pool_cell(row, kind) for row in rows)])
+    return lines
+
+
+def consensus() -> Lines:
+    """The percentage of CNR's oligos that each tool recovers from a few reads, and its time."""
+    lines = [["tool", "told the length", *(f"{depth} reads" for depth in DEPTHS)]]
+    for row in filter(depths_of, load("cluster", "cnr-part").rows):
+        for told, answer in ("untold", "no"), ("told", "yes"):
+            cells = ("{} ({} ms)".format(*consensus_cells(row, depth, told)) for depth in DEPTHS)
+            lines.append([f"`{row.label}`", answer, *cells])
+    return lines
 
 
 def agreement() -> Lines:
@@ -153,7 +180,19 @@ def agreement() -> Lines:
 
 TABLES = {
     make.__name__: make
-    for make in (table1, verdicts, weights, esd, leaderboard, search, curves, cluster, agreement)
+    for make in (
+        table1,
+        verdicts,
+        weights,
+        esd,
+        leaderboard,
+        search,
+        curves,
+        cluster,
+        pools,
+        consensus,
+        agreement,
+    )
 }
 
 
@@ -185,22 +224,13 @@ def _error_and_rank(results: Results, label: str) -> str:
     return f"{100 * _row(results, label).mean('rel_all'):.1f}" + (f" ({rank})" if rank else "")
 
 
-def _cluster_cells(_: Results, row: Row) -> list[str]:
-    return [f"{row.mean('a_0.9'):.3f}", amount(row.mean("cluster_s"))]
+def _cluster_cells(row: Row) -> list[str]:
+    return [mean_of(row, "a_0.9", 3), percent(row, "recovered"), amount(row.mean("cluster_s"))]
 
 
-def _side_by_side(
-    suite: str, headings: list[str], cells_of: Callable[[Results, Row], list[str]]
-) -> Lines:
-    """Columns for each set of reads: the methods, and then the tools."""
-    labels = [row.label for row in load(suite).rows]
-    header, lines = ["method"], [[f"`{label}`"] for label in labels]
-    for data, reads in READS.items():
-        results = load(suite, data)
-        header += [f"{reads}, {headings[0]}", *headings[1:]]
-        for label, line in zip(labels, lines, strict=True):
-            line.extend(cells_of(results, _row(results, label)))
-    return [header, *lines]
+def _pool_cell(row: Row, kind: str) -> str:
+    shares = (percent(row, f"{kind}:{metric}") for metric in ("lost", "recovered"))
+    return " / ".join([mean_of(row, f"{kind}:a_0.9", 3), *shares])
 
 
 def _row(results: Results, label: str) -> Row:

@@ -51,7 +51,7 @@ def report(results: Results) -> list[Block]:
     if raw_rows:
         blocks += [_hard_pools(results, raw_rows), *_settings(results, raw_rows)]
     if consensus_rows:
-        blocks.append(consensus_table(results, consensus_rows))
+        blocks.append(_consensus(results, consensus_rows))
     return blocks
 
 
@@ -67,17 +67,22 @@ def depths_of(row: Row) -> list[int]:
     return sorted(int(depth) for depth in depths if depth.isdigit())
 
 
-def consensus_table(results: Results, rows: list[Row]) -> Table:
+def consensus_cells(row: Row, depth: int, told: str) -> list[str]:
+    """The percentage of exact oligos, and the milliseconds for each. `told` is that or "untold"."""
+    clusters, seconds = row.mean(f"reads{depth}_clusters"), f"reads{depth}_{told}_s"
+    each = amount(1000 * row.mean(seconds) / clusters) + time_mark(row, seconds)
+    return [percent(row, f"reads{depth}_{told}_exact"), each]
+
+
+def _consensus(results: Results, rows: list[Row]) -> Table:
     """Exact recovery and time at each depth, for each tool without the length and with it."""
     depths = depths_of(rows[0])
-
-    def cells(row: Row, depth: int, told: str) -> list[str]:
-        clusters, seconds = row.mean(f"reads{depth}_clusters"), f"reads{depth}_{told}_s"
-        each = amount(1000 * row.mean(seconds) / clusters) + time_mark(row, seconds)
-        return [percent(row, f"reads{depth}_{told}_exact"), each]
-
     body = [
-        [name_of_row(results, row), answer, *(c for each in depths for c in cells(row, each, told))]
+        [
+            name_of_row(results, row),
+            answer,
+            *(c for d in depths for c in consensus_cells(row, d, told)),
+        ]
         for told, answer in (("untold", "no"), ("told", "yes"))
         for row in rows
         if row.has(f"reads{depths[0]}_{told}_exact")

@@ -24,8 +24,9 @@ search() {
 
 cluster() {
     run cluster/fountain-sim --suite cluster
-    for reads in cnr-part lcrc; do
-        run "cluster/$reads" --suite cluster --data "data/$reads"
+    for reads in cnr-part lcrc; do  # the hard pools do not depend on the data set
+        run "cluster/$reads" --suite cluster --data "data/$reads" --task 'cluster[pools=none]' \
+            --method gridsketch --method binned-minhash
     done
 }
 
