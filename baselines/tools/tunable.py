@@ -79,7 +79,7 @@ class Tunable(Program):
             here = values.index(best.setting[name])
             for steps in values[:here][::-1], values[here + 1 :]:
                 best = self._climb(best, name, steps, tuning)
-        vars(self).update(best.setting)
+        self.__dict__.update(best.setting)
 
     def _climb(self, best: Trial, name: str, steps: Sequence[Any], tuning: Tuning) -> Trial:
         is_weightiest = name == next(iter(self.options))
@@ -96,7 +96,7 @@ class Tunable(Program):
     def _trial(self, setting: Setting, tuning: Tuning) -> Trial:
         if known := next((each for each in self.trials if each.setting == setting), None):
             return known
-        vars(self).update(setting)
+        self.__dict__.update(setting)
         usual_limit, seconds_before = self._limit, self.processor_seconds
         if self.trials:
             self.limit_to(self._trial_seconds(tuning))

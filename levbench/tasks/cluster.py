@@ -56,7 +56,7 @@ class ClusterTask(Task):
     tool_jobs = ("cluster", "cluster_raw", "consensus")
 
     pools: Annotated[str, Field(pattern=rf"^(auto|none|({_ANY_KIND})(\+({_ANY_KIND}))*)$")] = "auto"
-    size: Annotated[int, Field(ge=SMALLEST_SIZE)] = 200
+    size: Annotated[int, Field(ge=SMALLEST_SIZE)] = 100
     trial_reads: PositiveInt = 10_000
 
     def measure(self, model: Model, context: Context) -> Measurement:
