@@ -22,7 +22,7 @@ from levbench_baselines.tools.own import LevbenchCluster
 from levbench_baselines.tools.tunable import Setting, Tunable
 from levbench_baselines.tools.vsearch import Vsearch
 
-from levbench import Skip, Tool, Tuning, load_dataset
+from levbench import Skip, Tool, load_dataset
 from levbench.data.pools import KINDS
 from levbench.reads.spans import Spans
 from levbench.runs.launcher import ENVIRONMENT
@@ -30,16 +30,16 @@ from levbench.tasks.cluster_pools import (
     TEST_SEED,
     VALIDATION_SEED,
     Pool,
-    cut_to,
     hard_pool,
     pool_of,
 )
-from levbench.tasks.cluster_tools import Job, accuracy_of, measure_job, tune_for_raw_reads
+from levbench.tasks.cluster_tools import Job, measure_job, tune_for_raw_reads, tune_on
 
 RIVALS = Vsearch, CdHit, Mmseqs2
 COLUMNS = ["pool", "reads", "program", "A_0.9", "lost %", "seconds", "MB", "× our time"]
 
 _READS_PER_OLIGO = 13  # in most kinds of pool
+_ROUGH_READS = 10_000
 _USABLE_ACCURACY = 0.8
 _WORTH_A_LINE = 1.3  # how many times faster than the most accurate setting another must be
 
@@ -48,32 +48,32 @@ Rivals = Sequence[type[Vsearch | CdHit | Mmseqs2]]
 
 
 def on_simulated_pools(
-    kinds: list[str], reads: int, trial_reads: int, limit: float, rivals: Rivals = RIVALS
+    kinds: list[str], reads: int, rough_reads: int, limit: float, rivals: Rivals = RIVALS
 ) -> Iterator[Line]:
-    """Lines for each kind of pool. The rivals are tuned on another pool of `trial_reads`."""
+    """Lines for each kind of pool. The rivals are tuned on another pool of the same size."""
     for kind in kinds:
-        trial = hard_pool(kind, min(trial_reads, reads) // _READS_PER_OLIGO, VALIDATION_SEED)
+        trial = hard_pool(kind, reads // _READS_PER_OLIGO, VALIDATION_SEED)
         pool = hard_pool(kind, reads // _READS_PER_OLIGO, TEST_SEED)
-        tune = partial(tune_for_raw_reads, trial=trial)
+        tune = partial(tune_for_raw_reads, trial=trial, rough_reads=rough_reads)
         yield from _side_by_side(kind, pool, tune, limit, rivals)
 
 
 def on_real_reads(
-    name: str, folder: Path, both_strands: bool, trial_reads: int, limit: float
+    name: str, folder: Path, both_strands: bool, rough_reads: int, limit: float
 ) -> Iterator[Line]:
-    """Lines for a data set. The rivals are tuned on `trial_reads` from outside the test clusters.
+    """Lines for a data set. The rivals are tuned on a pool of all but the test clusters.
 
     Loading turns every read to its reference, so with `both_strands` half are turned back.
     """
     data = load_dataset(folder)
     pool = pool_of([data.test, data.validation, data.train])
-    trial = cut_to(pool_of([data.validation, data.train]), trial_reads)
+    trial = pool_of([data.validation, data.train])
     if both_strands:
         pool, trial = _half_turned(pool), _half_turned(trial)
 
     def tune(tool: Tool) -> None:
-        score = partial(accuracy_of, _job(tool, both_strands), trial)
-        tool.tune(Tuning(data.validation, data.validation_pairs, score))
+        validation = data.validation, data.validation_pairs
+        tune_on(tool, _job(tool, both_strands), trial, rough_reads, validation)
 
     yield from _side_by_side(name, pool, tune, limit, RIVALS, both_strands)
 
@@ -81,7 +81,7 @@ def on_real_reads(
 def at_scale(sizes: list[int]) -> Iterator[Line]:
     """A line for `levbench cluster` on a plain pool of each size. Times are set over the first."""
     tool, first_seconds = LevbenchCluster(with_consensus=False), None
-    tune_for_raw_reads(tool, hard_pool("plain", 1000, VALIDATION_SEED))
+    tune_for_raw_reads(tool, hard_pool("plain", 1000, VALIDATION_SEED), _ROUGH_READS)
     for reads in sizes:
         pool = hard_pool("plain", reads // _READS_PER_OLIGO, TEST_SEED)
         metrics = measure_job(tool, tool.cluster_raw, pool, with_recovery=False)
@@ -123,11 +123,11 @@ def _side_by_side(
 
 
 def _settings_to_show(tuned: Tunable) -> list[Setting]:
-    [best] = [trial for trial in tuned.trials if trial.setting == tuned.setting()]
+    best = max(tuned.trials, key=lambda trial: (trial.accuracy, -trial.seconds))
     usable = [trial for trial in tuned.trials if trial.accuracy >= _USABLE_ACCURACY]
     fastest = min(usable, key=lambda trial: trial.seconds, default=best)
     is_worth_a_line = _WORTH_A_LINE * fastest.seconds < best.seconds
-    return [best.setting, fastest.setting] if is_worth_a_line else [best.setting]
+    return [tuned.setting(), fastest.setting] if is_worth_a_line else [tuned.setting()]
 
 
 def _job(tool: Tool, both_strands: bool) -> Job:
@@ -164,7 +164,7 @@ def _parser() -> argparse.ArgumentParser:
     real.add_argument("--cnr", type=Path, help="holds Clusters.txt and Centers.txt")
     real.add_argument("--lcrc", type=Path, help="holds reads.fastq.gz and references.fasta")
     for each in pools, real:
-        each.add_argument("--trial-reads", type=int, default=10_000, help="the size to tune at")
+        each.add_argument("--rough-reads", type=int, default=_ROUGH_READS, help="to search on")
         each.add_argument("--limit", type=float, default=300, help="seconds for a rival's run")
     scale.add_argument("sizes", nargs="*", type=int, default=[1_000_000, 10_000_000])
     return parser
@@ -175,10 +175,10 @@ if __name__ == "__main__":
     os.environ |= {name: value for name, value in ENVIRONMENT.items() if name.endswith("_THREADS")}
     given = _parser().parse_args()
     if given.part == "pools":
-        _show(on_simulated_pools(given.kinds, given.reads, given.trial_reads, given.limit))
+        _show(on_simulated_pools(given.kinds, given.reads, given.rough_reads, given.limit))
     elif given.part == "scale":
         _show(at_scale(given.sizes))
     else:
         for name, folder, both_strands in ("CNR", given.cnr, False), ("LCRC", given.lcrc, True):
             if folder:
-                _show(on_real_reads(name, folder, both_strands, given.trial_reads, given.limit))
+                _show(on_real_reads(name, folder, both_strands, given.rough_reads, given.limit))

@@ -3,7 +3,6 @@
 from collections import Counter
 from pathlib import Path
 from shutil import which
-from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -21,7 +20,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from benchmarks.cluster import COLUMNS, on_simulated_pools
-from levbench import Sequences, UserError
+from levbench import Sequences, Tuning, UserError
 from levbench.data.pools import KINDS, NO_OLIGO, SMALLEST_SIZE, simulate_pool
 from levbench.report import text
 from levbench.report.report import Report
@@ -157,6 +156,9 @@ def test_a_data_sets_pool_holds_reads_and_no_references(tiny):
     sizes = np.bincount(part.truth)
     assert sizes[:-1].sum() < 50 <= len(part.reads) and part.scored == len(sizes)
     assert sizes.tolist() == (tiny.test.sizes - 1)[: len(sizes)].tolist()
+    with_junk = cut_to(hard_pool("off-target", 100, TEST_SEED), 500)
+    assert len(with_junk.reads) == pytest.approx(500, abs=50)
+    assert np.mean(with_junk.truth == NO_OLIGO) == pytest.approx(0.19, abs=0.05)
 
 
 def test_a_consensus_is_taken_from_reads_of_the_oligo_and_not_from_itself(tiny):
@@ -204,7 +206,7 @@ def test_tuning_climbs_in_the_open_parameters(tiny, tool, accuracies, best):
             raise OverTime
         return accuracy + 0.1 * tool.switch
 
-    tool.tune(SimpleNamespace(score=score, validation=tiny.validation))
+    tool.tune(Tuning(tiny.validation, tiny.validation_pairs, score))
     assert (tool.height, tool.switch) == best
 
 
@@ -215,8 +217,21 @@ def test_tuning_starts_again_where_no_single_step_helps(tiny):
     def score():
         return tool.switch * [0, 0, 0, 0.6, 0.9][tool.height - 1]
 
-    (tool := Cliff()).tune(SimpleNamespace(score=score, validation=tiny.validation))
+    (tool := Cliff()).tune(Tuning(tiny.validation, tiny.validation_pairs, score))
     assert (tool.height, tool.switch) == (5, True)
+
+
+def test_a_setting_that_few_reads_flatter_is_tightened_on_the_whole_pool(tiny):
+    class Merging(Landscape):
+        thresholds = ("height",)
+
+    def score_among(accuracies):
+        return lambda: accuracies[tool.height - 1]
+
+    tool, rough = Merging(), score_among([0.9, 0.98, 0.97, 0.9, 0.8])
+    whole = score_among([0.5, 0.8, 0.95, 0.9, 0.8])
+    tool.tune(Tuning(tiny.validation, tiny.validation_pairs, whole, rough))
+    assert tool.height == 3
 
 
 def test_a_program_is_measured_and_stopped_at_its_limit(tmp_path):
@@ -270,7 +285,7 @@ def test_our_own_rows_recover_the_oligos(bench):
 
 @needs("vsearch")
 def test_the_benchmark_sets_a_rival_beside_us():
-    lines = on_simulated_pools(["plain"], 520, trial_reads=520, limit=10, rivals=[Vsearch])
+    lines = on_simulated_pools(["plain"], 520, rough_reads=520, limit=10, rivals=[Vsearch])
     ours, rival, *_ = (dict(zip(COLUMNS, line, strict=True)) for line in lines)
     assert ours["program"] == "levbench-cluster" and "vsearch[identity=" in rival["program"]
     assert float(ours["A_0.9"]) > 0.95 and float(rival["A_0.9"]) > 0.9

@@ -37,7 +37,9 @@ def test_the_manuals_file_adds_a_task_a_tool_and_an_index(bench, cli):
     bench.write("extras.py", re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
     commands = re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines()
     run, report = (shlex.split(line)[1:] for line in commands)
-    status, shown, _ = cli(*run, "--method", "cgk", "--data", TINY)
+    planned = "".join(cli(*run, "--data", TINY, "--dry-run")[1:])
+    assert "my-vsearch" in planned and "levbench-cluster" in planned
+    status, shown, _ = cli(*run, "--method", "cgk", "--data", TINY, "--tool", "my-vsearch")
     table = pd.read_csv("extras/results.csv").set_index("method")
     assert status == 0 and "Truncated reads" in shown and table.truncated_estimate["qgram"] > 1
     assert "kd-tree[leaf=32] for qgram" in shown and table["a_0.9"]["qgram"] > 0.9

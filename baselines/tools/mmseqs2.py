@@ -36,6 +36,7 @@ class Mmseqs2(Clusterer, Tunable):
         "connected": SWITCH,
     }
     for_noisy_reads: ClassVar = {"identity": 0.6, "coverage": 0.5, "k": 10, "connected": True}
+    thresholds = "identity", "coverage"
 
     def version(self) -> str:
         return self.execute("mmseqs", "version").strip()

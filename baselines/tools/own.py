@@ -26,7 +26,7 @@ class LevbenchCluster(Clusterer):
 
     def tune(self, tuning: Tuning) -> None:
         """There is nothing to choose. A first run compiles loops, which a user waits for once."""
-        tuning.score()
+        (tuning.rough_score or tuning.score)()
 
     def cluster_file(self, folder: Path, reads: list[str], both_strands: bool) -> np.ndarray:
         options = "--jobs 1 --out out.tsv" + " --consensus oligos.fasta" * self.with_consensus

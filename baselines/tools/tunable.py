@@ -1,6 +1,8 @@
 """Choosing a program's options on validation reads, one option at a time."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 from levbench_baselines.tools.program import OverTime, Program
@@ -49,11 +51,13 @@ class Tunable(Program):
         options: The values to try for each parameter, with the weightiest parameter first.
         for_noisy_reads: A second place to start from. Noisy reads may need several options changed
             at once, where no single step gains anything.
-        trials: Every setting that the last tuning tried.
+        thresholds: The options whose higher values merge less.
+        trials: Every setting that the last search tried.
     """
 
     options: ClassVar[dict[str, Option]]
     for_noisy_reads: ClassVar[Setting] = {}
+    thresholds: ClassVar[Sequence[str]] = ("identity",)
     trials: Sequence[Trial] = ()
 
     def setting(self) -> Setting:
@@ -64,22 +68,45 @@ class Tunable(Program):
         }
 
     def tune(self, tuning: Tuning) -> None:
-        """Step each open option up and down while that helps, and go round until none moves."""
+        """Search on few reads, and then tighten the thresholds if the whole pool needs it."""
         open_options = [name for name in self.options if getattr(self, name) in _OPEN]
         if not open_options:
             return
+        best = self._search(open_options, replace(tuning, score=tuning.rough_score or tuning.score))
+        searched = self.trials
+        if tuning.rough_score and (open_thresholds := set(self.thresholds) & set(open_options)):
+            with suppress(OverTime):
+                best = self._tightened(best, sorted(open_thresholds), tuning)
+        self.trials = searched
+        self.__dict__.update(best.setting)
+
+    def _search(self, names: list[str], tuning: Tuning) -> Trial:
+        """Step each option up and down while that helps, and go round until none moves."""
         self.trials = []
         best = self._trial(self.setting(), tuning)
         if best.accuracy < _GOOD_START:
-            looser = {k: value for k, value in self.for_noisy_reads.items() if k in open_options}
+            looser = {name: value for name, value in self.for_noisy_reads.items() if name in names}
             trial = self._trial(best.setting | looser, tuning)
             best = trial if trial.accuracy > best.accuracy else best
-        for name in _MOST_PASSES * open_options:  # a pass in which nothing moves runs nothing anew
-            values = self.options[name].values
-            here = values.index(best.setting[name])
-            for steps in values[:here][::-1], values[here + 1 :]:
+        for name in _MOST_PASSES * names:  # a pass in which nothing moves runs nothing anew
+            for steps in self._steps_from(best, name):
                 best = self._climb(best, name, steps, tuning)
-        self.__dict__.update(best.setting)
+        return best
+
+    def _tightened(self, rough: Trial, names: list[str], tuning: Tuning) -> Trial:
+        self.trials = []
+        best = self._trial(rough.setting, tuning)
+        for name in names:
+            if best.accuracy < rough.accuracy:
+                _, upwards = self._steps_from(best, name)
+                best = self._climb(best, name, upwards, tuning)
+        return best
+
+    def _steps_from(self, trial: Trial, name: str) -> tuple[Sequence[Any], Sequence[Any]]:
+        """An option's values below that of a trial, and those above it, with the nearest first."""
+        values = self.options[name].values
+        here = values.index(trial.setting[name])
+        return values[:here][::-1], values[here + 1 :]
 
     def _climb(self, best: Trial, name: str, steps: Sequence[Any], tuning: Tuning) -> Trial:
         is_weightiest = name == next(iter(self.options))

@@ -30,11 +30,14 @@ class Tuning:
         validation_pairs: Pairs of `validation.sequences`, with their exact distances.
         score: Runs the tool, as it is set at that moment, on validation reads. It returns the
             task's main figure, for which higher is better.
+        rough_score: The same on far fewer reads, if the task offers it, for a tool that tries many
+            settings. It flatters loose ones, whose false merges grow with the pool.
     """
 
     validation: Clusters
     validation_pairs: Pairs
     score: Callable[[], float]
+    rough_score: Callable[[], float] | None = None
 
 
 class Tool(Plugin):

@@ -21,13 +21,12 @@ from levbench.tasks.cluster_pools import (
     TEST_SEED,
     VALIDATION_SEED,
     Pool,
-    cut_to,
     hard_pool,
     pool_of,
 )
 from levbench.tasks.cluster_scores import scores, share_recovered
 from levbench.tasks.cluster_timing import median_call
-from levbench.tasks.cluster_tools import accuracy_of, measure_job, tune_for_raw_reads
+from levbench.tasks.cluster_tools import measure_job, tune_for_raw_reads, tune_on
 from levbench.tasks.timing import peak_megabytes
 
 if TYPE_CHECKING:
@@ -42,8 +41,8 @@ _ANY_KIND = "|".join(KINDS)
 class ClusterTask(Task):
     """How well, and how fast, reads are clustered and their oligos recovered.
 
-    Methods and tools cluster the data set's own pool. A tool is first tuned on about `trial_reads`
-    reads of the validation clusters, and of training clusters if those have fewer.
+    Methods and tools cluster the data set's own pool. A tool is first tuned on the validation
+    clusters, among the training clusters. For a rough score it may use `rough_reads` of those.
 
     Tools that take raw reads also cluster a simulated pool of each kind in `pools`, such as
     `plain+siblings`, with `size` oligos. At `auto` that is every kind, or none under the smoke
@@ -57,7 +56,7 @@ class ClusterTask(Task):
 
     pools: Annotated[str, Field(pattern=rf"^(auto|none|({_ANY_KIND})(\+({_ANY_KIND}))*)$")] = "auto"
     size: Annotated[int, Field(ge=SMALLEST_SIZE)] = 100
-    trial_reads: PositiveInt = 10_000
+    rough_reads: PositiveInt = 10_000
 
     def measure(self, model: Model, context: Context) -> Measurement:
         data = context.dataset
@@ -100,14 +99,16 @@ class ClusterTask(Task):
 
     def _on_own_pool(self, tool: Tool, context: Context) -> dict[str, float]:
         data = context.dataset
-        trial = cut_to(_pool(context, data.validation, data.train), self.trial_reads)
-        context.tune(tool, partial(accuracy_of, tool.cluster, trial))
+        # The trial pool is near the real size, since a loose setting's false merges grow with it.
+        trial = _pool(context, data.validation, data.train)
+        validation = data.validation, data.validation_pairs
+        tune_on(tool, tool.cluster, trial, self.rough_reads, validation)
         pool = _pool(context, data.test, data.validation, data.train)
         return measure_job(tool, tool.cluster, pool, once=bool(context.subset))
 
     def _add_hard_pool(self, result: Measurement, tool: Tool, kind: str, context: Context) -> None:
         """Add the tool's figures for one kind of pool, and the settings that it chose for it."""
-        tune_for_raw_reads(tool, hard_pool(kind, self.size, VALIDATION_SEED))
+        tune_for_raw_reads(tool, hard_pool(kind, self.size, VALIDATION_SEED), self.rough_reads)
         pool = hard_pool(kind, self.size, TEST_SEED)
         metrics = measure_job(tool, tool.cluster_raw, pool, once=bool(context.subset))
         result.metrics |= {f"{kind}:{name}": value for name, value in metrics.items()}

@@ -42,10 +42,14 @@ def pool_of(splits: list[Clusters], subset: int | None = None) -> Pool:
 
 
 def cut_to(pool: Pool, reads: int) -> Pool:
-    """The pool's first true clusters, whole, up to the one that brings them to so many reads."""
-    clusters = int(np.searchsorted(np.bincount(pool.truth).cumsum(), reads)) + 1
-    kept = pool.truth < clusters
-    return Pool(pool.reads[kept], pool.truth[kept], min(pool.scored, clusters), pool.oligos)
+    """About so many reads: the first true clusters, whole, and a like share of any junk."""
+    is_junk = pool.truth == NO_OLIGO
+    share = reads / len(pool.truth)
+    ends = np.bincount(pool.truth[~is_junk]).cumsum()
+    clusters = int(np.searchsorted(ends, share * ends[-1])) + 1
+    kept = np.where(is_junk, np.arange(len(is_junk)) < reads, pool.truth < clusters)
+    oligos = pool.oligos and pool.oligos[:clusters]
+    return Pool(pool.reads[kept], pool.truth[kept], min(pool.scored, clusters), oligos)
 
 
 def hard_pool(kind: str, size: int, seed: int) -> Pool:

@@ -7,18 +7,20 @@ from functools import partial
 import numpy as np
 
 from levbench.contracts.tool import Tool, Tuning
+from levbench.data.dataset import Clusters, Pairs
 from levbench.data.pairs import draw_pairs
 from levbench.errors import UserError
 from levbench.reads.clustering import cluster_reads
 from levbench.reads.consensus import consensus
 from levbench.reads.strands import turned_together
-from levbench.tasks.cluster_pools import Pool, true_clusters
+from levbench.tasks.cluster_pools import Pool, cut_to, true_clusters
 from levbench.tasks.cluster_scores import scores, share_recovered
 from levbench.tasks.cluster_timing import median_job
 
 Job = Callable[[list[str]], np.ndarray]  # a tool's `cluster` or `cluster_raw`
 
 _TUNING_PAIRS = 200
+_WORTHWHILE_CUT = 2  # how many times smaller a part must be than its pool
 _MOST_CONSENSUS_READS = 50  # more would add time and no accuracy
 
 
@@ -28,11 +30,23 @@ def accuracy_of(job: Job, pool: Pool) -> float:
     return scores(numbers, pool.truth, pool.scored)["a_0.9"]
 
 
-def tune_for_raw_reads(tool: Tool, trial: Pool) -> None:
-    """Let a tool choose its settings on a simulated pool that is not the one to be scored."""
-    clusters = true_clusters(trial)
-    pairs = draw_pairs(clusters, _TUNING_PAIRS, seed=0)
-    tool.tune(Tuning(clusters, pairs, partial(accuracy_of, tool.cluster_raw, trial)))
+def tune_on(
+    tool: Tool, job: Job, trial: Pool, rough_reads: int, validation: tuple[Clusters, Pairs]
+) -> None:
+    """Let a tool choose its settings for a job, on a pool that holds none of the scored reads.
+
+    If the pool is much larger than `rough_reads`, a part of that size gives the rough score.
+    """
+    has_part = len(trial.reads) > _WORTHWHILE_CUT * rough_reads
+    rough_score = partial(accuracy_of, job, cut_to(trial, rough_reads)) if has_part else None
+    tool.tune(Tuning(*validation, partial(accuracy_of, job, trial), rough_score))
+
+
+def tune_for_raw_reads(tool: Tool, trial: Pool, rough_reads: int) -> None:
+    """The same for a simulated pool, which has no data set to give validation clusters."""
+    clusters = true_clusters(cut_to(trial, rough_reads))
+    validation = clusters, draw_pairs(clusters, _TUNING_PAIRS, seed=0)
+    tune_on(tool, tool.cluster_raw, trial, rough_reads, validation)
 
 
 def measure_job(
