@@ -275,8 +275,8 @@ def test_abpoa_outvotes_errors_with_the_real_program(tiny):
 
 def test_our_own_rows_recover_the_oligos(bench):
     tools = ["levbench-cluster", "levbench-consensus"]
-    table = bench.run("gridsketch", suite="cluster", tool=tools).set_index("method")
-    clustering = table.loc[["gridsketch", "levbench-cluster"]]
+    table = bench.run("binned-minhash", suite="cluster", tool=tools).set_index("method")
+    clustering = table.loc[["binned-minhash", "levbench-cluster"]]
     assert (clustering[["a_0.9", "recovered"]] > 0.95).all(axis=None) and not clustering.lost.any()
     assert (clustering.memory_mb > 50).all()
     assert table.reads10_untold_exact["levbench-consensus"] > 0.95
