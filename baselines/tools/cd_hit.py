@@ -12,7 +12,7 @@ from levbench_baselines.tools.tunable import SWITCH, Option, Tunable
 
 _PLUMBING = "-T 1 -M 0 -d 0"  # one thread, no limit on memory, and whole names in the output
 _CHEAP_GAPS = "-gap -2 -gap-ext -1"
-_LOCAL = "-G 0 -aS 0.7"  # identity within a local alignment that spans 70% of the shorter read
+_LOCAL = "-G 0 -aS {}"  # identity within a local alignment that spans so much of the shorter read
 _USUAL_BAND, _BAND_PER_BASE = 20, 0.02  # long reads drift further from the diagonal
 
 
@@ -21,7 +21,8 @@ class CdHit(Clusterer, Tunable):
 
     `identity` is the share of a read that must match its cluster's representative, and `word` is
     the length of the words that filter pairs. `cheap_gaps` suits reads with many insertions and
-    deletions, `local` ignores their ends, and `nearest` joins the best cluster and not the first.
+    deletions, and `nearest` joins the best cluster and not the first. With a `span` under 1, only
+    that share of a read need align, which lets it ignore adapters.
     Any that is left open is chosen on validation clusters. `both_strands` tries each read's
     reverse complement even where all are on one strand.
     """
@@ -31,7 +32,7 @@ class CdHit(Clusterer, Tunable):
     identity: Annotated[float, Ge(0.8), Le(1)] | Literal["auto"] = "auto"
     word: int | None = None
     cheap_gaps: bool | None = None
-    local: bool | None = None
+    span: float | None = None
     nearest: bool | None = None
     both_strands: bool = False
 
@@ -39,10 +40,10 @@ class CdHit(Clusterer, Tunable):
         "identity": Option((0.8, 0.83, 0.86, 0.9, 0.93, 0.95, 0.97), 0.9),
         "word": Option((5, 6, 7, 8, 9, 10, 11), 9),
         "cheap_gaps": Option((False, True), True),
-        "local": SWITCH,
+        "span": Option((0.5, 0.7, 1), 1),
         "nearest": SWITCH,
     }
-    for_noisy_reads: ClassVar = {"identity": 0.8, "word": 6}
+    for_noisy_reads: ClassVar = {"identity": 0.8, "word": 6, "span": 0.7}
 
     def version(self) -> str:
         usage = self.execute("cd-hit-est", "-h", check=False)
@@ -54,7 +55,8 @@ class CdHit(Clusterer, Tunable):
         command = (
             f"cd-hit-est -i {READS} -o out {_PLUMBING} -r {both_strands or self.both_strands:d} "
             f"-c {setting['identity']} -n {setting['word']} -g {setting['nearest']:d} -b {band} "
-            f"{_CHEAP_GAPS if setting['cheap_gaps'] else ''} {_LOCAL if setting['local'] else ''}"
+            f"{_CHEAP_GAPS if setting['cheap_gaps'] else ''} "
+            f"{_LOCAL.format(setting['span']) if setting['span'] < 1 else ''}"
         )
         self.run_in(folder, *command.split())
         return labels_in((folder / "out.clstr").read_text(), len(reads))

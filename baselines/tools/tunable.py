@@ -109,11 +109,10 @@ class Tunable(Program):
         return values[:here][::-1], values[here + 1 :]
 
     def _climb(self, best: Trial, name: str, steps: Sequence[Any], tuning: Tuning) -> Trial:
-        is_weightiest = name == next(iter(self.options))
         for value in steps:
             trial = self._trial(best.setting | {name: value}, tuning)
-            # A threshold that is far from right fails as badly a step on, so look further.
-            is_on_plateau = is_weightiest and 0 <= trial.accuracy <= best.accuracy < _WORKING
+            # A value that is far from right fails as badly a step on, so look further.
+            is_on_plateau = 0 <= trial.accuracy <= best.accuracy < _WORKING
             if trial.beats(best):
                 best = trial
             elif not is_on_plateau:
