@@ -10,14 +10,13 @@ from levbench.compiling import compiled
 from levbench.reads.alignment import DELETION, INSERTION, KINDS
 from levbench.reads.pileup import NOT_COVERED, Pileup
 from levbench.sequences import N
-import os
 
 LONGEST = 8
 
 _BITS = 3  # for each new base, which is stored as its code plus one
 _BASES_BITS, _START_BIT = _BITS * LONGEST, 32
-_MOST_BETWEEN = int(os.environ.get("JOIN", 2))  # matches between two of a read's edits that are also tried as one change
-_SHORTEST_RUN = int(os.environ.get("RUN", 3))  # that all reads may have shortened
+_MOST_BETWEEN = 2  # matches between two of a read's edits that are also tried as one change
+_SHORTEST_RUN = 3  # that all reads may have shortened
 
 
 @compiled(inline="always")
@@ -33,6 +32,13 @@ def extent(change: int) -> tuple[int, int, int]:
     while bases >> _BITS * added:
         added += 1
     return start, start + (change - (start << _START_BIT) >> _BASES_BITS), added
+
+
+@compiled()
+def growth_of(change: int) -> int:
+    """How many bases longer a change makes a draft."""
+    start, end, added = extent(change)
+    return added - (end - start)
 
 
 @compiled()
@@ -75,6 +81,7 @@ def suggested(draft: np.ndarray, pileup: Pileup) -> tuple[np.ndarray, np.ndarray
 
 @compiled()
 def _in_reads(draft: np.ndarray, pileup: Pileup) -> np.ndarray:
+    """A change for each series of nearby edits in each read, and one that lengthens each run."""
     edits, offsets = pileup.edits, pileup.offsets
     changes, count = np.empty(LONGEST * offsets[-1] + len(draft), np.int64), 0
     for r in range(len(offsets) - 1):
@@ -83,7 +90,8 @@ def _in_reads(draft: np.ndarray, pileup: Pileup) -> np.ndarray:
             bases = added = 0
             for last in range(first, min(first + LONGEST, offsets[r + 1])):
                 position, kind = edits[last] // KINDS, edits[last] % KINDS
-                if position - end > _MOST_BETWEEN or added + position - end >= LONGEST or kind == N:
+                between = position - end
+                if between > _MOST_BETWEEN or added + between >= LONGEST or kind % INSERTION == N:
                     break
                 for i in range(end, position):
                     bases, added = bases | draft[i] + 1 << _BITS * added, added + 1

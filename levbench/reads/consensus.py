@@ -10,19 +10,15 @@ from levbench.errors import UserError
 from levbench.reads.alignment import new_waves
 from levbench.reads.drafting import drafted
 from levbench.reads.error_model import ErrorModel
+from levbench.reads.lengths import first_length_prior, given_length_prior, learned_length_prior
 from levbench.reads.pileup import Witnesses
-from levbench.reads.polishing import REACH, polished
+from levbench.reads.polishing import polished
 from levbench.reads.spans import Spans
 from levbench.sequences import NotDna, Sequences, offsets_of
 
 _STUDIED_BASES = 1_500_000  # of reads, from which the errors and the lengths are learned
 _BASES_AT_ONCE = 5_000_000  # of reads, between two reports of progress
-import os
-_MOST_ROUNDS = int(os.environ.get('ROUNDS', 5))
-_GIVEN_LENGTH_ODDS = 20.0  # their log: only reads that are clearly of another length overrule it
-_LENGTH_STEPS = 30
-P=dict(bar=5,gamma=0,band=2,regret=1,near=8,T=1,lbar=2.5,em=0,sharp=1,a=.8,b=0,c=0,odds=20,bases=1.5e6)
-kn=lambda b:np.array([P[b],P['gamma'],P['band'],P['regret'],P['near'],P['a'],P['b'],P['c']],float)
+_MOST_ROUNDS = 5
 
 
 def consensus(clusters: Iterable[Iterable[str]], length: int | None = None) -> list[str]:
@@ -84,16 +80,17 @@ def polish(
     if not centres.size:
         return centres.sequences()
     witnesses = Witnesses.among(reads, labels, centres.size)
-    longest = 2 * int(max(centres.lengths.max(), reads.lengths.max(initial=0))) + REACH
-    bases = witnesses.counts * centres.lengths
+    longest = 2 * int(max(centres.lengths.max(), reads.lengths.max(initial=0)))
     studied = _sample(centres, witnesses.counts)
     model, prior = _learned(centres.take(studied), witnesses.take(studied), length, longest)
 
     def polish_part(part: slice) -> Sequences:
-        own = centres.take(part), witnesses.take(part)
-        return Sequences(*polished(*own, model, prior, _MOST_ROUNDS, new_waves(longest),kn('bar'))[:2])
+        drafts, own, waves = centres.take(part), witnesses.take(part), new_waves(longest)
+        codes, offsets, _ = polished(drafts, own, model, prior, _MOST_ROUNDS, waves)
+        return Sequences(codes, offsets)
 
-    count = min(max(threads, bases.sum() // _BASES_AT_ONCE + 1), centres.size)
+    bases = int(witnesses.counts @ centres.lengths)
+    count = min(max(threads, bases // _BASES_AT_ONCE + 1), centres.size)
     bounds, parts = np.linspace(0, centres.size, count + 1).astype(int).tolist(), []
     with ThreadPoolExecutor(threads) as pool:
         for part in pool.map(polish_part, map(slice, bounds, bounds[1:])):
@@ -103,36 +100,35 @@ def polish(
 
 
 def _sample(centres: Spans, counts: np.ndarray) -> np.ndarray:
-    """Some of the clusters that have several reads, chosen by their bases and not their order."""
+    """Some of the clusters that have several reads, chosen by their bases and not their order.
+
+    Those of two reads come last, since they cannot show which of the two is wrong.
+    """
     several = np.flatnonzero(counts > 1)
-    several = several[np.argsort(centres.take(several).fingerprints()[0])]
+    hashes, _ = centres.take(several).fingerprints()
+    several = several[np.lexsort((hashes, counts[several] == 2))]
     bases_before = offsets_of(counts[several] * centres.lengths[several])[:-1]
-    return several[bases_before < P['bases']]
+    return several[bases_before < _STUDIED_BASES]
 
 
-def _learned(drafts, witnesses, length, longest):
+def _learned(
+    drafts: Spans, witnesses: Witnesses, length: int | None, longest: int
+) -> tuple[ErrorModel, np.ndarray]:
+    """The error model, and the log of the odds of each length up to `longest`.
+
+    A majority vote hides the errors that most reads share, so the model is fitted again once the
+    drafts have been polished.
+    """
     waves = new_waves(longest)
-    model = ErrorModel.fit(drafts, witnesses, waves)
-    size = longest + 2 * REACH + 1
     if length is None:
-        prior = np.log(1 + np.bincount(drafts.lengths + REACH, minlength=size))
+        prior = first_length_prior(drafts.lengths, longest)
     else:
-        prior = 1.0*P['odds'] * (np.arange(size) == length + REACH)
-    codes, offsets, profiles = polished(drafts, witnesses, model, prior, 1, waves,kn('lbar'))
-    if not os.environ.get("NOEM"): model = ErrorModel.fit(Spans.of(Sequences(codes, offsets)), witnesses, waves)
-    for _ in range(P['em']):
-        codes, offsets, profiles = polished(drafts, witnesses, model, prior, 1, waves,kn('lbar'))
-        model = ErrorModel.fit(Spans.of(Sequences(codes, offsets)), witnesses, waves)
+        prior = given_length_prior(length, longest)
+    model = ErrorModel.fit(drafts, witnesses, waves)
+    codes, offsets, gains = polished(drafts, witnesses, model, prior, 1, waves)
     if length is None:
-        lengths = drafts.lengths[:, None] + np.arange(2 * REACH + 1)
-        likelihoods = np.exp(P['T']*(profiles - profiles.max(1, keepdims=True, initial=0)))
-        counts = np.exp(prior)
-        for _ in range(_LENGTH_STEPS):
-            shares = likelihoods * counts[lengths]
-            shares /= shares.sum(1, keepdims=True)
-            counts = 1 + np.bincount(lengths.ravel(), shares.ravel(), size)
-        prior = np.log(counts)*P['sharp']
-    return model, prior
+        prior = learned_length_prior(drafts.lengths, gains, longest)
+    return ErrorModel.fit(Spans.of(Sequences(codes, offsets)), witnesses, waves), prior
 
 
 def _packed(clusters: Iterable[Iterable[str]]) -> tuple[Sequences, list[int]]:

@@ -5,12 +5,12 @@ import numpy as np
 from levbench.compiling import compiled
 from levbench.reads.centres import revote
 from levbench.reads.partition import Partition
-from levbench.reads.pileup import canonical_order
+from levbench.reads.pileup import canonical_order, leeway
 from levbench.reads.spans import Spans, fetch
 from levbench.sequences import offsets_of
 
 _LONGEST_K = 11
-_SPARE_BASES = 3  # beyond the k at which a read could hold every k-mer, so that few match by chance
+_SPARE_BASES = 4  # beyond the k at which a read could hold every k-mer, so few match by chance
 _PASSES = 2  # the first reads are turned before there are others to compare them with
 
 
@@ -20,39 +20,48 @@ def drafted(reads: Spans, labels: np.ndarray) -> Partition:
     The labels are in ascending order, and leave out no number.
     """
     reads, offsets = reads.take(canonical_order(reads, labels)), offsets_of(np.bincount(labels))
-    turn, typical = _turned_and_typical(reads, offsets)
+    turn, support = _turns_and_support(reads, offsets)
     reads = reads.turn(turn)
+    # A read that runs on into something else has the most k-mers, and must not be the draft.
+    support[~_has_usual_length(reads.lengths, labels, offsets)] = -1
+    typical = np.lexsort((support, labels))[offsets[1:] - 1]
     partition = Partition(reads, np.ones(reads.size, np.int32), labels, reads.take(typical))
     revote(partition, np.arange(len(typical)))
     return partition
 
 
+def _has_usual_length(lengths: np.ndarray, labels: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Marks the reads whose length is over half as common as any other in their cluster."""
+    keys, margins = labels.astype(np.int64) << 32 | lengths, leeway.py_func(lengths).astype(int)
+    ordered = np.sort(keys)
+    peers = ordered.searchsorted(keys + margins, "right") - ordered.searchsorted(keys - margins)
+    return 2 * peers > np.maximum.reduceat(peers, offsets[:-1])[labels]
+
+
 @compiled()
-def _turned_and_typical(reads: Spans, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which reads to turn, and the read of each cluster whose k-mers the others share the most."""
-    turn, typical = np.zeros(len(reads.starts), np.bool_), offsets[:-1].copy()
+def _turns_and_support(reads: Spans, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which reads to turn, and how often each one's k-mers are seen in its cluster."""
+    turn, support = np.zeros(len(reads.starts), np.bool_), np.zeros(len(reads.starts), np.int64)
     sightings = np.zeros(4**_LONGEST_K, np.int32)
-    for cluster in range(len(typical)):
+    for cluster in range(len(offsets) - 1):
         first, end = offsets[cluster], offsets[cluster + 1]
-        k = min(int(np.log2(reads.lengths[first:end].max() + 1) / 2) + 1 + _SPARE_BASES, _LONGEST_K)
-        most_shared = -1
+        k = min(int(np.log2(reads.lengths[first:end].max()) / 2) + _SPARE_BASES, _LONGEST_K)
+        kmers = [_kmers(fetch(reads, r, False), k) for r in range(first, end)]
         for done in range(_PASSES):
             for r in range(first, end):
-                kmers = _kmers(fetch(reads, r, False), k)
+                own = kmers[r - first]
                 if done:
-                    _tally(sightings, kmers[int(turn[r])], -1)
-                forward, reverse = _shared(sightings, kmers[0]), _shared(sightings, kmers[1])
-                turn[r] = reverse > forward
-                _tally(sightings, kmers[int(turn[r])], 1)
-                if done and max(forward, reverse) > most_shared:
-                    typical[cluster], most_shared = r, max(forward, reverse)
+                    _tally(sightings, own[int(turn[r])], -1)
+                forward, reverse = _shared(sightings, own[0]), _shared(sightings, own[1])
+                turn[r], support[r] = reverse > forward, max(forward, reverse) + own.shape[1]
+                _tally(sightings, own[int(turn[r])], 1)
         turned = 0
         for r in range(first, end):
-            _tally(sightings, _kmers(fetch(reads, r, turn[r]), k)[0], -1)
+            _tally(sightings, kmers[r - first][int(turn[r])], -1)
             turned += turn[r]
         for r in range(first, end):
             turn[r] ^= 2 * turned > end - first
-    return turn, typical
+    return turn, support
 
 
 @compiled()

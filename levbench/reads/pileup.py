@@ -20,7 +20,7 @@ from levbench.sequences import offsets_of
 NOT_COVERED = -1
 
 _MOST_READS = 40  # of a cluster: more change no consensus, even at 18% errors
-_RAGGED_BASES, _RAGGED_SHARE = 6, 0.04  # lengths that differ by more than both show a fragment
+_RAGGED_BASES, _RAGGED_SHARE = 6, 0.04
 
 
 class Witnesses(NamedTuple):
@@ -73,11 +73,19 @@ class Pileup(NamedTuple):
 def canonical_order(reads: Spans, labels: np.ndarray) -> np.ndarray:
     """An order of the reads by cluster, and within it by their bases and their strand alone."""
     keys, against_hash = reads.fingerprints()
-    keys >>= np.uint64(int(labels.max(initial=0)).bit_length() + 2)
-    keys <<= np.uint64(1)
+    # One key holds the label, the top of the hash and the strand, and sorts far quicker than three.
+    label_bits = int(labels.max(initial=1)).bit_length()
+    keys >>= label_bits + 1
+    keys <<= 1
     keys |= against_hash ^ reads.turned
-    keys |= labels.astype(np.uint64) << np.uint64(63 - int(labels.max(initial=0)).bit_length())
+    keys |= labels.astype(np.uint64) << 64 - label_bits
     return np.argsort(keys)
+
+
+@compiled()
+def leeway(length: int) -> float:
+    """By how many bases the length of a whole read may differ from its oligo's."""
+    return _RAGGED_BASES + _RAGGED_SHARE * length
 
 
 @compiled()
@@ -89,7 +97,7 @@ def aligned(draft: np.ndarray, read: np.ndarray, waves: np.ndarray) -> tuple[int
         starts, and the edits from the one to the other. A stray read covers nothing.
     """
     start, end, read_start, read_end = 0, len(draft), 0, len(read)
-    if abs(len(draft) - len(read)) > _RAGGED_BASES + _RAGGED_SHARE * len(draft):
+    if abs(len(draft) - len(read)) > leeway(len(draft)):
         if len(read) < len(draft):
             start, end = facing_part(draft, read, waves)
         else:
@@ -106,12 +114,21 @@ def aligned(draft: np.ndarray, read: np.ndarray, waves: np.ndarray) -> tuple[int
 
 
 @compiled()
-def piled_up(draft: np.ndarray, reads: Spans, first: int, count: int, waves: np.ndarray) -> Pileup:
-    """Align `count` reads, from number `first` on."""
+def reads_of(witnesses: Witnesses, cluster: int) -> Spans:
+    """The witnesses of one cluster."""
+    (codes, starts, lengths, turned), first = witnesses.reads, witnesses.starts[cluster]
+    end = first + witnesses.counts[cluster]
+    return Spans(codes, starts[first:end], lengths[first:end], turned[first:end])
+
+
+@compiled()
+def piled_up(draft: np.ndarray, reads: Spans, waves: np.ndarray) -> Pileup:
+    """Align each read of a cluster with its draft."""
+    count = len(reads.starts)
     places = np.full((count, len(draft) + 2), NOT_COVERED, np.int32)
     edits, offsets = np.empty(count * len(draft), np.int32), np.zeros(count + 1, np.int64)
     for r in range(count):
-        position, end, place, own = aligned(draft, fetch(reads, first + r, False), waves)
+        position, end, place, own = aligned(draft, fetch(reads, r, False), waves)
         offsets[r + 1] = offsets[r] + len(own)
         if position == end:
             continue
