@@ -74,7 +74,8 @@ def suggested(draft: np.ndarray, pileup: Pileup) -> tuple[np.ndarray, np.ndarray
             if start and change == packed(start, start, draft[start - 1] + 1):
                 while run < start and draft[start - 1 - run] == draft[start - 1]:
                     run += 1
-            changes[count], deficits[count] = change, (agreeing[start] - votes) / run
+            against = 0 if start < end and draft[start] == N else agreeing[start]
+            changes[count], deficits[count] = change, (against - votes) / run
             count, votes = count + 1, 0
     return changes[:count], deficits[:count]
 

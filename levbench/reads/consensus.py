@@ -10,7 +10,7 @@ from levbench.errors import UserError
 from levbench.reads.alignment import new_waves
 from levbench.reads.drafting import drafted
 from levbench.reads.error_model import ErrorModel
-from levbench.reads.lengths import first_length_prior, given_length_prior, learned_length_prior
+from levbench.reads.lengths import Lengths
 from levbench.reads.pileup import Witnesses
 from levbench.reads.polishing import polished
 from levbench.reads.spans import Spans
@@ -119,16 +119,11 @@ def _learned(
     A majority vote hides the errors that most reads share, so the model is fitted again once the
     drafts have been polished.
     """
-    waves = new_waves(longest)
-    if length is None:
-        prior = first_length_prior(drafts.lengths, longest)
-    else:
-        prior = given_length_prior(length, longest)
+    waves, lengths = new_waves(longest), Lengths.of(drafts.lengths, longest, length)
     model = ErrorModel.fit(drafts, witnesses, waves)
-    codes, offsets, gains = polished(drafts, witnesses, model, prior, 1, waves)
-    if length is None:
-        prior = learned_length_prior(drafts.lengths, gains, longest)
-    return ErrorModel.fit(Spans.of(Sequences(codes, offsets)), witnesses, waves), prior
+    codes, offsets, gains = polished(drafts, witnesses, model, lengths.prior(model.trust), 1, waves)
+    model = ErrorModel.fit(Spans.of(Sequences(codes, offsets)), witnesses, waves)
+    return model, lengths.refitted(drafts.lengths, gains, model.trust).prior(model.trust)
 
 
 def _packed(clusters: Iterable[Iterable[str]]) -> tuple[Sequences, list[int]]:

@@ -46,6 +46,18 @@ def base_of(context: int) -> int:
     return context >> 4 & 3
 
 
+def is_at_end(contexts: np.ndarray) -> np.ndarray:
+    """Marks those of an oligo's first and last base, and of the position after it."""
+    return contexts // _FIVE_MERS >= _FIRST_BASE
+
+
+def unevenness(visits: np.ndarray, rates: np.ndarray) -> float:
+    """The relative variance of a rate between contexts, away from the ends and from any run."""
+    situation, _, left, base, right, _ = np.indices(_SHAPE).reshape(len(_SHAPE), -1)
+    weights = (visits + 1) * ((situation == 0) & (left != base) & (base != right))
+    return float(np.average(rates**2, weights=weights) / np.average(rates, weights=weights) ** 2 - 1)
+
+
 def smoothed_rates(visits: np.ndarray, errors: np.ndarray, assumed: float) -> np.ndarray:
     """The rate of one kind of error in each context, though most contexts were seldom read.
 

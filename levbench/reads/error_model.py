@@ -10,7 +10,7 @@ import numpy as np
 
 from levbench.compiling import compiled
 from levbench.reads.alignment import DELETION, INSERTION, KINDS
-from levbench.reads.contexts import CONTEXTS, base_of, contexts_in, smoothed_rates
+from levbench.reads.contexts import CONTEXTS, base_of, contexts_in, is_at_end, smoothed_rates, unevenness
 from levbench.reads.pileup import Witnesses, aligned
 from levbench.reads.spans import Spans, fetch
 from levbench.sequences import N
@@ -27,6 +27,8 @@ _ASSUMED_EXTENSION = 0.1  # the chance that a deletion takes one more base
 _ASSUMED_BURSTS = np.array([17, 1, 1, 1])  # how often each state follows an error
 
 _HIGHEST_RATE = 0.9  # so that no context rules out a match
+_UNSEEN_VARIANCE = 3.0  # of a rate from site to site, for each unit that contexts explain
+_LEAST_TRUST = 0.5
 _BAND = 2  # diagonals on each side of those that an alignment must cross
 
 
@@ -36,10 +38,12 @@ class ErrorModel(NamedTuple):
     Attributes:
         chances: By context, kind of edit and state. The oligo's own base stands for a match.
         rate: How often a base that follows a match is misread, in all.
+        trust: How far the reads of one oligo count as independent evidence, from a half to one.
     """
 
     chances: np.ndarray
     rate: float
+    trust: float
 
     @classmethod
     def fit(cls, drafts: Spans, witnesses: Witnesses, waves: np.ndarray) -> "ErrorModel":
@@ -57,13 +61,19 @@ class ErrorModel(NamedTuple):
         # An N says nothing about the base that it stands for.
         chances[:, N] = chances[:, _CALLED_BASES].mean(1)
         chances[:, INSERTION + N] = chances[:, _INSERTED_BASES].mean(1)
-        return cls(chances, float((errors.sum() + 1) / (visits.sum() + 1 / _ASSUMED_RATE)))
+        rate = float((errors.sum() + 1) / (visits.sum() + 1 / _ASSUMED_RATE))
+        # If errors depend on the five nearest bases, they also depend on those that the model does
+        # not see. Reads then share more errors than it expects.
+        trust = max(1 / (1 + _UNSEEN_VARIANCE * unevenness(visits, rates[:, DELETION])), _LEAST_TRUST)
+        return cls(chances, rate, trust)
 
 
 def _after_match(visits: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """The chance of each outcome in each context."""
     rates, is_other = np.zeros(errors.shape), 1 - _IS_MATCH
-    substitutions = smoothed_rates(visits * is_other, errors[:, _CALLED_BASES], _ASSUMED_RATE)
+    # Substitutions at the ends are left out, or they would excuse a draft that has a ragged base.
+    counts = is_other * ~is_at_end(np.arange(CONTEXTS))[:, None]
+    substitutions = smoothed_rates(visits * counts, errors[:, _CALLED_BASES] * counts, _ASSUMED_RATE)
     rates[:, _CALLED_BASES] = substitutions * is_other
     for kinds in slice(DELETION, DELETION + 1), _INSERTED_BASES:
         rates[:, kinds] = smoothed_rates(visits, errors[:, kinds], _ASSUMED_RATE)

@@ -9,11 +9,13 @@ from levbench.reads.error_model import ErrorModel
 from levbench.reads.gains import gain_of, new_room, window
 from levbench.reads.pileup import Witnesses, piled_up, reads_of
 from levbench.reads.spans import Spans, fetch
+from levbench.sequences import N
 
 _REACH, _REACH_SHARE = 8, 0.02  # a round alters the length by at most these bases plus this share
 _HOPELESS = 3.0  # a change is not scored if votes alone put the log of the odds against it at this
 _SPACING = 4  # bases between two changes of one round, so that their gains add up
 _DISTURBED = 8  # bases on each side of a change, which the next round looks at again
+_CLEAR_LEAD = 2  # of the reads that equal a draft over all others, which no prior may overrule
 _TIE = 1e-6
 
 
@@ -34,11 +36,12 @@ def polished(
     """
     clusters, room = len(drafts.starts), new_room()
     codes, offsets = np.empty(drafts.lengths.sum(), np.uint8), np.zeros(clusters + 1, np.int64)
-    gains_by_length = np.zeros((clusters, 2 * _REACH + 1))
+    gains_by_length = np.full((clusters, 2 * _REACH + 1), -np.inf)
     for cluster in range(clusters):
         draft, reads = fetch(drafts, cluster, False), reads_of(witnesses, cluster)
         is_open = np.ones(len(draft) + 1, np.bool_)
-        for _ in range(rounds if len(reads.starts) > 1 else 0):
+        gains_by_length[cluster, _REACH] = 0
+        for _ in range(0 if _is_settled(draft, reads) else rounds):
             priors = _priors_around(len(draft), length_prior)
             changes, best = _best_changes(draft, is_open, reads, model, priors, waves, room)
             for column in range(2 * _REACH + 1):
@@ -50,6 +53,19 @@ def polished(
         codes = appended(codes, offsets[cluster], draft)
         offsets[cluster + 1] = offsets[cluster] + len(draft)
     return codes[: offsets[-1]], offsets, gains_by_length
+
+
+@compiled()
+def _is_settled(draft: np.ndarray, reads: Spans) -> bool:
+    """Whether there is one read, or a clear majority are the draft itself, which has no N."""
+    lead = -len(reads.starts)
+    for r in range(len(reads.starts)):
+        if lead < _CLEAR_LEAD and reads.lengths[r] == len(draft):
+            read, faults = fetch(reads, r, False), 0
+            for i in range(len(draft)):
+                faults += (read[i] != draft[i]) | (read[i] == N)
+            lead += 0 if faults else 2  # one more for the draft, and one fewer against it
+    return lead >= _CLEAR_LEAD or len(reads.starts) < 2
 
 
 @compiled()
