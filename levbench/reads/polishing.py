@@ -106,6 +106,9 @@ def _best_changes(
             if is_new and is_due and deficits[number] * vote < bar:
                 own = changes[number : number + 1]
                 gains[number] = gain_of(own, draft, pileup.places, reads, model.chances, room)
+                if deficits[number] >= 0 and _extends(change, draft):
+                    # What a minority have beyond an end may be left of an adapter.
+                    gains[number] = min(gains[number], 0)
         best, following = _best_sets(draft, changes, gains, len(priors))
         column = _likeliest(best[0], priors)
         disagreement = best[0].max() + priors.max() - (best[0, column] + priors[column])
@@ -113,6 +116,13 @@ def _best_changes(
         if disagreement < _TIE:
             break
     return _traced(changes, best, following, column), best[0]
+
+
+@compiled()
+def _extends(change: int, draft: np.ndarray) -> bool:
+    """Whether a change adds bases at either end of a draft."""
+    start, end, _ = extent(change)
+    return growth_of(change) > 0 and (start == 0 or end == len(draft))
 
 
 @compiled()
