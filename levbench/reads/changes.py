@@ -27,7 +27,7 @@ def packed(start: int, end: int, bases: int) -> int:
 
 @compiled()
 def extent(change: int) -> tuple[int, int, int]:
-    """Where the stretch that a change replaces starts and ends, and how many bases it puts there."""
+    """Where the stretch that a change replaces starts and ends, and how many bases replace it."""
     start, bases, added = change >> _START_BIT, change & (1 << _BASES_BITS) - 1, 0
     while bases >> _BITS * added:
         added += 1

@@ -39,14 +39,16 @@ def consensus(clusters: Iterable[Iterable[str]], length: int | None = None) -> l
         a cluster with no reads.
 
     Raises:
-        UserError: The clusters are not lists of DNA strings, or the length is not a positive integer.
+        UserError: The clusters are not lists of DNA strings, or the length is not 1 or more.
     """
     is_whole = isinstance(length, Integral) and not isinstance(length, bool)
     if length is not None and not (is_whole and length > 0):
         raise UserError(f"length must be a positive whole number or None, not {length!r}")
     reads, sizes = _packed(clusters)
     has_bases = reads.lengths > 0
-    filled, labels = np.unique(np.repeat(np.arange(len(sizes)), sizes)[has_bases], return_inverse=True)
+    filled, labels = np.unique(
+        np.repeat(np.arange(len(sizes)), sizes)[has_bases], return_inverse=True
+    )
     oligos = [""] * len(sizes)
     if len(filled):
         drafts = drafted(Spans.of(reads).take(has_bases), labels)
@@ -139,7 +141,9 @@ def _packed(clusters: Iterable[Iterable[str]]) -> tuple[Sequences, list[int]]:
         own = list(cluster)
         for read in own:
             if not isinstance(read, str):
-                raise UserError(f"got {type(read).__name__} for a read of cluster {number}: {advice}")
+                raise UserError(
+                    f"got {type(read).__name__} for a read of cluster {number}: {advice}"
+                )
         reads += own
         sizes.append(len(own))
     try:

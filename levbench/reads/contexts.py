@@ -55,7 +55,9 @@ def unevenness(visits: np.ndarray, rates: np.ndarray) -> float:
     """The relative variance of a rate between contexts, away from the ends and from any run."""
     situation, _, left, base, right, _ = np.indices(_SHAPE).reshape(len(_SHAPE), -1)
     weights = (visits + 1) * ((situation == 0) & (left != base) & (base != right))
-    return float(np.average(rates**2, weights=weights) / np.average(rates, weights=weights) ** 2 - 1)
+    return float(
+        np.average(rates**2, weights=weights) / np.average(rates, weights=weights) ** 2 - 1
+    )
 
 
 def smoothed_rates(visits: np.ndarray, errors: np.ndarray, assumed: float) -> np.ndarray:

@@ -31,7 +31,7 @@ def drafted(reads: Spans, labels: np.ndarray) -> Partition:
 
 
 def _has_usual_length(lengths: np.ndarray, labels: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Marks the reads whose length is usual in the pool, or among the commonest in their cluster."""
+    """Marks the reads whose length is usual in the pool, or common in their cluster."""
     keys, margins = labels.astype(np.int64) << 32 | lengths, leeway.py_func(lengths).astype(int)
     ordered = np.sort(keys)
     peers = ordered.searchsorted(keys + margins, "right") - ordered.searchsorted(keys - margins)

@@ -10,7 +10,14 @@ import numpy as np
 
 from levbench.compiling import compiled
 from levbench.reads.alignment import DELETION, INSERTION, KINDS
-from levbench.reads.contexts import CONTEXTS, base_of, contexts_in, is_at_end, smoothed_rates, unevenness
+from levbench.reads.contexts import (
+    CONTEXTS,
+    base_of,
+    contexts_in,
+    is_at_end,
+    smoothed_rates,
+    unevenness,
+)
 from levbench.reads.pileup import Witnesses, aligned
 from levbench.reads.spans import Spans, fetch
 from levbench.sequences import N
@@ -64,7 +71,9 @@ class ErrorModel(NamedTuple):
         rate = float((errors.sum() + 1) / (visits.sum() + 1 / _ASSUMED_RATE))
         # If errors depend on the five nearest bases, they also depend on those that the model does
         # not see. Reads then share more errors than it expects.
-        trust = max(1 / (1 + _UNSEEN_VARIANCE * unevenness(visits, rates[:, DELETION])), _LEAST_TRUST)
+        trust = max(
+            1 / (1 + _UNSEEN_VARIANCE * unevenness(visits, rates[:, DELETION])), _LEAST_TRUST
+        )
         return cls(chances, rate, trust)
 
 
@@ -73,7 +82,9 @@ def _after_match(visits: np.ndarray, errors: np.ndarray) -> np.ndarray:
     rates, is_other = np.zeros(errors.shape), 1 - _IS_MATCH
     # Substitutions at the ends are left out, or they would excuse a draft that has a ragged base.
     counts = is_other * ~is_at_end(np.arange(CONTEXTS))[:, None]
-    substitutions = smoothed_rates(visits * counts, errors[:, _CALLED_BASES] * counts, _ASSUMED_RATE)
+    substitutions = smoothed_rates(
+        visits * counts, errors[:, _CALLED_BASES] * counts, _ASSUMED_RATE
+    )
     rates[:, _CALLED_BASES] = substitutions * is_other
     for kinds in slice(DELETION, DELETION + 1), _INSERTED_BASES:
         rates[:, kinds] = smoothed_rates(visits, errors[:, kinds], _ASSUMED_RATE)

@@ -89,7 +89,9 @@ def leeway(length: int) -> float:
 
 
 @compiled()
-def aligned(draft: np.ndarray, read: np.ndarray, waves: np.ndarray) -> tuple[int, int, int, np.ndarray]:
+def aligned(
+    draft: np.ndarray, read: np.ndarray, waves: np.ndarray
+) -> tuple[int, int, int, np.ndarray]:
     """Align a read that may be a fragment, or may run past the draft.
 
     Returns:

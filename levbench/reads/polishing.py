@@ -168,7 +168,9 @@ def _likeliest(gains: np.ndarray, priors: np.ndarray) -> int:
 
 
 @compiled()
-def _traced(changes: np.ndarray, best: np.ndarray, following: np.ndarray, column: int) -> np.ndarray:
+def _traced(
+    changes: np.ndarray, best: np.ndarray, following: np.ndarray, column: int
+) -> np.ndarray:
     """The changes behind one column of the first row from `_best_sets`."""
     chosen, count, number = np.empty_like(changes), 0, 0
     while number < len(changes):
