@@ -34,7 +34,7 @@ DRAWS = 5
 TUNED_ABPOA = {"mismatch": 3, "gap_open1": 0, "gap_ext1": 3, "gap_open2": 0}
 
 
-def abpoa(clusters: list[list[str]], **settings: int) -> list[str]:
+def abpoa(settings: dict[str, int], clusters: list[list[str]]) -> list[str]:
     """abPOA's consensus of each cluster. It cannot be told a length."""
     aligner = pyabpoa.msa_aligner(**settings)
     return [aligner.msa(reads, out_cons=True, out_msa=False).cons_seq[0] for reads in clusters]
@@ -43,8 +43,8 @@ def abpoa(clusters: list[list[str]], **settings: int) -> list[str]:
 CONTESTANTS: dict[str, Contestant] = {
     "levbench, given the length": partial(consensus, length=LENGTH),
     "levbench": consensus,
-    "abPOA, tuned": partial(abpoa, **TUNED_ABPOA),
-    "abPOA": abpoa,
+    "abPOA, tuned": partial(abpoa, TUNED_ABPOA),
+    "abPOA": partial(abpoa, {}),
 }
 
 

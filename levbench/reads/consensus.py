@@ -11,7 +11,7 @@ from levbench.reads.alignment import new_waves
 from levbench.reads.drafting import drafted
 from levbench.reads.error_model import ErrorModel
 from levbench.reads.lengths import Lengths
-from levbench.reads.pileup import Witnesses
+from levbench.reads.pileup import Witnesses, ragged_ends
 from levbench.reads.polishing import polished
 from levbench.reads.spans import Spans
 from levbench.sequences import NotDna, Sequences, offsets_of
@@ -119,9 +119,11 @@ def _learned(
     """The error model, and the log of the odds of each length up to `longest`.
 
     A majority vote hides the errors that most reads share, so the model is fitted again once the
-    drafts have been polished.
+    drafts have been polished. Ragged ends are cut first, or it would learn to expect them.
     """
-    waves, lengths = new_waves(longest), Lengths.of(drafts.lengths, longest, length)
+    waves = new_waves(longest)
+    drafts = drafts.cut(*ragged_ends(drafts, witnesses, waves))
+    lengths = Lengths.of(drafts.lengths, longest, length)
     model = ErrorModel.fit(drafts, witnesses, waves)
     codes, offsets, gains = polished(drafts, witnesses, model, lengths.prior(model.trust), 1, waves)
     model = ErrorModel.fit(Spans.of(Sequences(codes, offsets)), witnesses, waves)

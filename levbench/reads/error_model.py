@@ -119,14 +119,14 @@ def likelihood(
     growth = len(read) - (len(contexts) - 1)
     lowest, highest = min(growth, 0) - _BAND, max(growth, 0) + _BAND
     # Row j has the chance of each state, once the first i bases have given j of the read's.
-    for j in range(len(read) + 2):
-        room[j, _MATCHED] = room[j, _SUBSTITUTED] = room[j, _DELETED] = 0
+    for row in range(len(read) + 2):
+        room[row, _MATCHED] = room[row, _SUBSTITUTED] = room[row, _DELETED] = 0
     room[0, _MATCHED], states = 1, (0.0, 0.0, 0.0, 0.0)
     for i in range(len(contexts)):
         context, last = contexts[i], min(i + highest, len(read))
         matched = substituted = inserted = 0.0
         for signed in range(max(i + lowest, 0), last + 1):
-            j = np.uint64(signed)
+            j = np.uint64(signed)  # which numba need not check for a negative index
             states = room[j, _MATCHED], room[j, _SUBSTITUTED], room[j, _DELETED], inserted
             room[j, _MATCHED], room[j, _SUBSTITUTED] = matched, substituted
             room[j, _DELETED] = _chance(chances, context, DELETION, states)

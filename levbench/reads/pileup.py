@@ -146,3 +146,21 @@ def piled_up(draft: np.ndarray, reads: Spans, waves: np.ndarray) -> Pileup:
         if end == len(draft):
             places[r, end + 1] = end + shift
     return Pileup(places, edits, offsets)
+
+
+@compiled()
+def ragged_ends(drafts: Spans, witnesses: Witnesses, waves: np.ndarray) -> np.ndarray:
+    """Two rows: the bases at each draft's start that no majority has, and those at its end."""
+    cuts = np.zeros((2, len(drafts.starts)), np.int32)
+    for cluster in range(len(drafts.starts)):
+        draft, reads = fetch(drafts, cluster, False), reads_of(witnesses, cluster)
+        _, edits, offsets = piled_up(draft, reads, waves)
+        against = np.zeros(len(draft) + 1, np.int32)
+        for edit in edits[: offsets[-1]]:
+            against[edit // KINDS] += edit % KINDS < INSERTION
+        for end in 0, 1:
+            for depth in range(min(_RAGGED_BASES, len(draft) // 2)):
+                if 2 * against[len(draft) - 1 - depth if end else depth] < len(reads.starts):
+                    break
+                cuts[end, cluster] += 1
+    return cuts
