@@ -157,6 +157,16 @@ def test_fragments_strays_and_ragged_ends_do_no_harm(rng):
     assert consensus(clusters) == oligos
 
 
+def test_random_bases_at_the_ends_are_dropped(rng):
+    def ragged(read):
+        return dna(rng, rng.choice([0, 0, 1, 2])) + read + dna(rng, rng.choice([0, 0, 1, 2]))
+
+    oligos = [dna(rng, 110) for _ in range(150)]
+    clusters = [list(map(ragged, reads)) for reads in sequenced(rng, oligos, 0.03, 10)]
+    assert recovered(majority(clusters), oligos) < 0.6
+    assert recovered(consensus(clusters), oligos) > 0.9
+
+
 def test_an_n_gives_way_to_any_read_that_called_the_base(rng):
     oligos = [dna(rng, 60) for _ in range(20)]
     masked = [oligo[:7] + "N" + oligo[8:] for oligo in oligos]
