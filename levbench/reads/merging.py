@@ -15,11 +15,10 @@ from levbench.reads.evidence import Side, are_two_oligos
 from levbench.reads.kmers import NO_CANDIDATE
 from levbench.reads.noise import (
     NO_THRESHOLD,
-    RELATED_SHARE,
-    UNRELATED_SHARE,
     Noise,
     foreign_edits,
     radius,
+    related_edits,
 )
 from levbench.reads.partition import Members, Partition
 from levbench.reads.proposing import Proposer, renumbered
@@ -27,6 +26,7 @@ from levbench.reads.spans import Spans, fetch
 
 _CANDIDATES = 6
 _SHORTEST_FRAGMENT = 30
+_LEAST_COVERED = 0.65  # of a long read, by the oligo that it joins: the rest may be another
 _SURE_CENTRE = 4  # reads: the centre of fewer may keep a burst of errors
 _SURVEYED_READS = 10_000
 
@@ -38,18 +38,18 @@ _LEAD = 2  # the fewest edits by which a doubtful read must prefer one oligo to 
 
 
 class _Standing(NamedTuple):
-    """What decides whom a cluster may join, as arrays with an entry for each cluster.
+    """What decides whom a cluster may join, with an entry for each cluster.
 
     Attributes:
         ranks: A cluster joins only one of a higher rank, which leads in no circle. It is higher for
             one that stays put, then for more reads, and then for a more usual length.
         sizes: Its reads.
-        is_overlong: Whether it is one read that is too long to hold only an oligo.
+        usual_length: That of a read, as one number.
     """
 
     ranks: np.ndarray
     sizes: np.ndarray
-    is_overlong: np.ndarray
+    usual_length: int
 
     @classmethod
     def of(cls, partition: Partition, joining: np.ndarray) -> "_Standing":
@@ -58,7 +58,7 @@ class _Standing(NamedTuple):
         oddness = np.abs(lengths[joining] - usual)
         ranks = np.full(len(sizes), len(joining))
         ranks[joining[np.lexsort((oddness, -sizes[joining]))]] = np.arange(len(joining))[::-1]
-        return cls(ranks, sizes, (sizes == 1) & (FRAGMENT_SHARE * lengths > usual))
+        return cls(ranks, sizes, usual)
 
 
 def merge(
@@ -128,7 +128,7 @@ def _choose(
 ) -> np.ndarray:
     """The nearest candidate of each of the clusters, or -1 unless it stands out."""
     joined, waves = np.full(len(joining), NO_CANDIDATE), new_waves(centres.lengths.max())
-    ranks, sizes, is_overlong = standing
+    ranks, sizes, usual_length = standing
     for row, cluster in enumerate(joining):
         own, nearest, edits, gap = fetch(centres, cluster), NO_CANDIDATE, TOO_FAR, 0
         for candidate in candidates[row]:
@@ -136,10 +136,7 @@ def _choose(
             if candidate == NO_CANDIDATE or ranks[target] <= ranks[cluster]:
                 continue
             other = fetch(centres, target, candidate & 1 == 1)
-            # A fragment may be a primer alone, and an overlong read may be two oligos end to end.
-            if is_fragment(other, own) and not is_overlong[cluster]:
-                continue
-            if is_fragment(own, other) and (is_overlong[target] or len(own) < _SHORTEST_FRAGMENT):
+            if not _may_hold(other, sizes[target], own, usual_length):
                 continue
             found = _distance(own, other, sizes[cluster] == 1, edits, noise, waves)
             if found < edits or (found == edits < TOO_FAR and abs(len(own) - len(other)) < gap):
@@ -148,9 +145,23 @@ def _choose(
             other = fetch(centres, nearest // 2, nearest & 1 == 1)
             lead = _lead_needed(own, other, edits, noise, waves)
             rivals = candidates[row]
-            if not (lead and _has_rival(cluster, nearest, edits + lead, rivals, centres, sizes, noise, waves)):
+            if not (
+                lead
+                and _has_rival(cluster, nearest, edits + lead, rivals, centres, sizes, noise, waves)
+            ):
                 joined[row] = nearest
     return joined
+
+
+@compiled()
+def _may_hold(holder: np.ndarray, size: int, centre: np.ndarray, usual_length: int) -> bool:
+    """Whether their lengths let a centre join another, which has so many reads."""
+    if is_fragment(holder, centre):  # a short one may be a primer, which every oligo holds
+        return len(holder) >= max(FRAGMENT_SHARE * usual_length, _LEAST_COVERED * len(centre))
+    if is_fragment(centre, holder):  # one long read may be two oligos end to end
+        is_odd = size == 1 and FRAGMENT_SHARE * len(holder) > usual_length
+        return len(centre) >= _SHORTEST_FRAGMENT and not is_odd
+    return True
 
 
 @compiled()
@@ -164,13 +175,13 @@ def _distance(
         return edits if edits <= limit else TOO_FAR
     length = min(len(own), len(other))
     if not is_lone:  # one read may be very noisy, but the centre of several is not
-        limit = min(limit, radius(noise, length) + abs(len(own) - len(other)))
-    return edits_in_overlap(own, other, min(limit, int(RELATED_SHARE * length)), waves)
+        limit = min(limit, radius(noise, length) + noise.ragged + abs(len(own) - len(other)))
+    return edits_in_overlap(own, other, min(limit, related_edits(noise, length)), waves)
 
 
 @compiled()
-def _foreign_in_overlap(a: np.ndarray, b: np.ndarray, waves: np.ndarray) -> int:
-    a, b = telling_parts(a, b, waves)
+def _foreign_in_overlap(a: np.ndarray, b: np.ndarray, noise: Noise, waves: np.ndarray) -> int:
+    a, b = telling_parts(a, b, noise.ragged, waves)
     count = edits_between(a, b, len(a), waves)
     return foreign_edits(traced_edits(a, b, count, waves), len(a)) if count <= len(a) else count
 
@@ -184,7 +195,7 @@ def _lead_needed(
         return 0
     length = min(len(own), len(nearest))
     usual = noise.rate * length
-    foreign = _foreign_in_overlap(own, nearest, waves) if edits > usual / 2 + _LEAD else 0
+    foreign = _foreign_in_overlap(own, nearest, noise, waves) if edits > usual / 2 + _LEAD else 0
     if edits <= radius(noise, length):
         is_partial = is_fragment(own, nearest) or is_fragment(nearest, own)
         return max(foreign // 2, _LEAD) if foreign or is_partial else 0
@@ -192,7 +203,7 @@ def _lead_needed(
     end_to_end = edits_between(own, nearest, edits + int(_GAP_DISCOUNT * gap), waves)
     excess = min(edits, end_to_end - _GAP_DISCOUNT * gap) - usual
     needed = usual + excess / (_WITH_FOREIGN_STRETCH if foreign else _WITH_EVEN_EDITS)
-    return TOO_FAR if needed > UNRELATED_SHARE * length else max(int(needed) + 1 - edits, _LEAD)
+    return TOO_FAR if needed > noise.unrelated * length else max(int(needed) + 1 - edits, _LEAD)
 
 
 @compiled()
@@ -219,6 +230,6 @@ def _has_rival(
         reach = radius(noise, min(len(best), len(other)))
         if edits_in_overlap(best, other, reach, waves) == TOO_FAR:
             return True
-        if sizes[candidate // 2] >= _SURE_CENTRE and _foreign_in_overlap(best, other, waves):
+        if sizes[candidate // 2] >= _SURE_CENTRE and _foreign_in_overlap(best, other, noise, waves):
             return True
     return False
