@@ -1,129 +1,185 @@
+"""The clustering pipeline, from raw reads to labels."""
+
 from random import Random
 
 import numpy as np
 import pytest
 from levbench_suites.paper.diagnostics import edited
+from rapidfuzz.distance.Levenshtein import distance
 
-from levbench import load_dataset
-from levbench.reads.threshold import threshold_between
-from levbench.tasks.cluster import pool_of, scores
-from tests.conftest import TINY
-
-
-@pytest.mark.parametrize(
-    ("related", "link", "adopt"),
-    [
-        pytest.param(1, 30, 60, id="clean reads stay below halfway"),
-        pytest.param(25, 40, 60, id="noisy reads get more"),
-        pytest.param(60, 71, 71, id="unrelated reads stay out of reach"),
-    ],
-)
-def test_the_threshold_follows_the_noise(related, link, adopt):
-    assert threshold_between(np.full(9, related), np.full(9, 80)) == pytest.approx((link, adopt))
+from levbench.data.pools import KINDS, NO_OLIGO, Library, sequence_library, simulate_pool
+from levbench.reads.clustering import cluster_reads
+from levbench.reads.pool import Pool
+from levbench.sequences import Sequences, reverse_complement
 
 
-def cluster(bench, cli, reads, *options):
-    bench.write("reads.txt", "\n".join(reads))
-    assert cli("cluster", "reads.txt", "--out", "out.tsv", *options)[0] == 0
-    header, *lines = (
-        line.split("\t") for line in (bench.folder / "out.tsv").read_text().splitlines()
-    )
-    assert header == ["read", "cluster"]
-    assert [name for name, _ in lines] == [str(i + 1) for i in range(len(reads))]
-    labels = [int(label) for _, label in lines]
-    assert list(dict.fromkeys(labels)) == list(range(max(labels) + 1))  # by first appearance
-    return np.array(labels)
+def bases(rng, length):
+    return "".join(rng.choices("ACGT", k=length))
 
 
-def mixed(settings):
-    data = load_dataset(f"fountain-sim[{settings}]")
-    pool = pool_of([data.test, data.validation, data.train])
-    turned = pool.reads.reverse_complement()
-    return [pair[i % 2] for i, pair in enumerate(zip(pool.reads, turned, strict=True))], pool.truth
+def primed(rng, count, payload=110, primer=20):
+    left, right = bases(rng, primer), bases(rng, primer)
+    return [left + bases(rng, payload) + right for _ in range(count)]
 
 
-NANOPORE = "substitution=0.02,insertion=0.02,deletion=0.02,quality=8"
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        "oligos=400",
-        "oligos=400,length=200,primer=50",
-        "oligos=1500,coverage=2,length=80",
-        f"oligos=200,length=110,{NANOPORE}",
-        f"oligos=12,coverage=400,length=300,primer=20,{NANOPORE}",
-    ],
-)
-def test_cluster_needs_no_options(bench, cli, settings):
-    reads, truth = mixed(settings)
-    assert scores(cluster(bench, cli, reads), truth, truth.max() + 1)["a_0.9"] > 0.97
-
-
-def test_junk_joins_nothing_and_jobs_change_nothing(bench, cli):
-    reads, truth = mixed("oligos=100")
-    a, b = reads[np.argmax(truth == 0)], reads[np.argmax(truth == 1)]
-    junk = [a[:76] + b[76:], "ACGTTGCAAC", "GGATCCATTG", "ACGT" * 1250]
-    labels = cluster(bench, cli, reads + junk, "--jobs", 1)
-    assert len(set(labels[: len(reads)])) == len(set(truth))
-    assert np.bincount(labels)[labels[-3:]].tolist() == [1, 1, 1]
-    assert np.array_equal(cluster(bench, cli, reads + junk, "--jobs", 2), labels)
-
-
-def test_one_read_and_one_oligo(bench, cli):
-    reads, truth = mixed(f"oligos=10,coverage=50,{NANOPORE}")
-    assert cluster(bench, cli, reads[:1]).tolist() == [0]
-    assert np.bincount(cluster(bench, cli, np.array(reads)[truth == 0].tolist())).max() > 0.9 * sum(
-        truth == 0
+def sequenced(oligos, error_rate, coverage=None, **options):
+    coverage = coverage and np.resize(coverage, len(oligos))
+    return sequence_library(
+        Library(oligos, error_rate, coverage, **options), np.random.default_rng(0)
     )
 
 
-def test_cluster_keeps_overlapping_oligos_apart(bench, cli):
-    """Each oligo has a twin that is shifted by 12 nt, and so about 24 edits away."""
-    rng, stretches = Random(0), unrelated_reads(100, 122)[0]
-    oligos = [each[start : start + 110] for each in stretches for start in (0, 12)]
-    reads = [edited(oligo, count % 4, 120, rng) for oligo in oligos for count in range(12)]
-    assert scores(cluster(bench, cli, reads), np.repeat(range(200), 12), 200)["a_1"] > 0.98
+def labels_of(reads, **options):
+    return cluster_reads(Sequences.of(reads), **options).labels
 
 
-def test_unlabelled_reads_become_a_data_set(bench, cli):
-    reads = list(mixed("oligos=100")[0])
-    bench.write("reads.txt", "\n".join(reads))
-    assert cli("cluster", "reads.txt", "--out", "out.tsv")[0] == 0
-    status, _, said = cli("inspect", "out.tsv")
-    assert status == 2 and "add --sequences" in said
-    assert cli("cluster", "reads.txt", "--sequences", "--out", "out.tsv")[0] == 0
-    assert (bench.folder / "out.tsv").read_text().split()[2::3] == ["sequence", *reads]
-    data = load_dataset("out.tsv")
-    assert len(data.train) + len(data.validation) + len(data.test) == 100
+def outcome(pool):
+    """The share of oligos that are 90% in one pure cluster, and the number that lead no cluster."""
+    scored = pool.truth != NO_OLIGO
+    labels, truth = labels_of(pool.reads)[scored], pool.truth[scored]
+    table = np.zeros((labels.max() + 1, truth.max() + 1), int)
+    np.add.at(table, (labels, truth), 1)
+    pure = table[(table > 0).sum(axis=1) == 1]
+    leaders = set(table[table.any(axis=1)].argmax(axis=1))
+    return (pure.max(axis=0) >= 0.9 * table.sum(axis=0)).mean(), table.shape[1] - len(leaders)
 
 
-def test_cluster_takes_a_saved_model(bench, cli):
-    assert cli("fit", "qgram", "--data", TINY, "--out", "model")[0] == 0
-    reads, truth = mixed("oligos=100")
-    assert scores(cluster(bench, cli, reads, "--model", "model"), truth, 100)["a_1"] > 0.97
+def with_substitutions(sequence, places):
+    return "".join(
+        reverse_complement(base) if place in places else base for place, base in enumerate(sequence)
+    )
 
 
-def unrelated_reads(count, length, tail=""):
-    letters = np.random.default_rng(length).choice(list("ACGT"), (count, length))
-    return ["".join(read) + tail for read in letters], np.arange(count)
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_hard_pool_comes_out_right(kind):
+    whole, lost = outcome(simulate_pool(kind, 200, seed=3))
+    assert whole >= 0.98 and lost == 0
+
+
+def unusual_pool(kind):
+    rng = Random(kind)
+    long, oligos = [bases(rng, 150) for _ in range(60)], primed(rng, 120)
+    arm = bases(rng, 12)
+
+    def ligated(strand):
+        stray, kept = bases(rng, rng.randint(0, 9)), rng.randint(0, 12)
+        return stray + "TTGTACTTCGTTCAG" + arm + strand + reverse_complement(arm)[:kept]
+
+    return {
+        "overlapping": lambda: sequenced([a[i : i + 110] for a in long for i in (0, 12)], 0.02),
+        "prefixes": lambda: sequenced([a[:end] for a in long for end in (110, 150)], 0.003, [12]),
+        "primer dimers": lambda: sequenced(oligos, 0.005, junk=[oligos[0][:40]] * 300),
+        "random tags": lambda: sequenced(oligos, 0.005, molecule_of=lambda s: bases(rng, 10) + s),
+        "two lengths": lambda: sequenced(primed(rng, 60, 30) + primed(rng, 60, 260), 0.03),
+        "barcodes": lambda: sequenced(primed(rng, 120, 20, 60), 0.003),
+        "one oligo": lambda: sequenced(oligos[:1], 0.06, [300], molecule_of=ligated),
+        "mostly lone": lambda: sequenced(
+            primed(rng, 1200, 120, 33), 0.04, [1] * 9 + [2], molecule_of=ligated
+        ),
+    }[kind]()
 
 
 @pytest.mark.parametrize(
-    "parts",
+    "kind",
     [
-        pytest.param(["oligos=200,length=150,primer=45", (200, 150)], id="spike-in"),
-        pytest.param([f"oligos=100,length=150,primer=45,seed={i}" for i in (1, 2)], id="libraries"),
-        pytest.param(["oligos=200,length=140,primer=60"], id="barcodes"),
-        pytest.param(["oligos=100,length=60", f"oligos=60,length=300,{NANOPORE}"], id="lengths"),
-        pytest.param(["oligos=200", (20, 50, "G" * 100), (20, 51, "N" * 100)], id="tails"),
+        *("overlapping", "prefixes", "primer dimers", "random tags"),
+        *("two lengths", "barcodes", "one oligo", "mostly lone"),
     ],
 )
-def test_cluster_keeps_the_oligos_of_mixed_pools_apart(bench, cli, parts):
-    reads, truth = [], []
-    for part in parts:
-        more, labels = mixed(part) if isinstance(part, str) else unrelated_reads(*part)
-        reads, truth = reads + more, truth + list(labels + len(truth))
-    labels = cluster(bench, cli, reads)
-    assert len(set(zip(labels, truth, strict=True))) == len(set(labels))  # none holds two oligos
-    assert scores(labels, np.array(truth), len(truth))["a_0.6"] > 0.99
+def test_other_designs_come_out_right(kind):
+    whole, lost = outcome(unusual_pool(kind))
+    assert whole >= 0.98 and lost == 0
+
+
+def test_a_paired_adapter_is_cut_and_the_primers_stay():
+    pool = unusual_pool("mostly lone")
+    trimmed = Pool.of(pool.reads).reads.sequences()
+    assert np.median(trimmed.lengths) == pytest.approx(186, abs=2)
+    oligos = pool.oligos[pool.truth]
+    edits = [
+        min(distance(read, oligo), distance(reverse_complement(read), oligo))
+        for read, oligo in zip(trimmed, oligos, strict=True)
+    ]
+    assert np.median(edits) < 0.055 * 186
+
+
+@pytest.mark.parametrize("kind", ["plain", "siblings", "primer-pairs", "fragments", "noisy"])
+def test_reads_with_no_adapter_are_not_cut(kind):
+    assert not Pool.of(simulate_pool(kind, 200).reads).cuts.any()
+
+
+def test_reads_that_stop_short_of_the_far_primer_keep_their_near_one():
+    pool = sequenced(primed(Random(0), 150, 130), 0.003, molecule_of=lambda strand: strand[:150])
+    assert not Pool.of(pool.reads).cuts.any()
+
+
+@pytest.mark.parametrize("kind", ["zero-padding", "raw-nanopore", "very-noisy"])
+def test_neither_order_nor_threads_change_the_clusters(kind):
+    reads = simulate_pool(kind, 60).reads
+    order = np.random.default_rng(0).permutation(len(reads))
+    first, second = cluster_reads(reads), cluster_reads(reads[order], threads=2)
+    assert len(set(zip(first.labels[order], second.labels, strict=True))) == first.centres.size
+    assert sorted(first.centres.sequences()) == sorted(second.centres.sequences())
+
+
+def test_clusters_are_numbered_by_first_read_and_lie_on_one_strand():
+    pool = simulate_pool("plain", 60)
+    found = cluster_reads(pool.reads)
+    assert list(dict.fromkeys(found.labels)) == list(range(60))
+    assert set(found.centres.sequences()) in (
+        set(pool.oligos),
+        set(pool.oligos.reverse_complement()),
+    )
+    centres = found.centres.take(found.labels).sequences()
+    assert max(map(distance, found.reads.sequences(), centres)) < 20
+
+
+@pytest.mark.parametrize(("copies", "apart"), [(7, 44), (2, 10), (4, 3)])
+def test_a_few_identical_reads_are_an_oligo(copies, apart):
+    reads = simulate_pool("plain", 60).reads.tolist()
+    rare = with_substitutions(reads[0], range(25, 25 + 2 * apart, 2))
+    labels = labels_of(reads + [rare] * copies)
+    assert np.bincount(labels)[labels[-1]] == copies
+
+
+@pytest.mark.parametrize(("copies", "clusters"), [(3, 60), (12, 61)])
+def test_one_substitution_makes_an_oligo_only_if_it_is_as_common_as_one(copies, clusters):
+    oligos = primed(Random(0), 60)
+    labels = labels_of(oligos * 12 + [with_substitutions(oligos[0], [70])] * copies)
+    assert labels.max() + 1 == clusters
+
+
+@pytest.mark.parametrize("threshold", [0, 3, 10, 11, 18])
+def test_a_threshold_is_so_many_edits_whatever_else_is_in_the_file(threshold):
+    rng = Random(0)
+    oligos = primed(rng, 40)
+    twins = [with_substitutions(oligo, range(25, 124, 9)) for oligo in oligos]
+    junk = [bases(rng, 2000) for _ in range(100)]
+    labels = labels_of(oligos * 3 + twins + junk, threshold=threshold)
+    joined = labels[:40] == labels[120:160]
+    assert joined.tolist() == [
+        distance(a, b) <= threshold for a, b in zip(oligos, twins, strict=True)
+    ]
+
+
+def test_junk_joins_nothing():
+    rng = Random(0)
+    oligos = primed(rng, 60)
+    reads = [edited(oligo, count % 3, 160, rng) for oligo in oligos for count in range(8)]
+    chimera, concatemer = oligos[0][:75] + oligos[1][75:], oligos[2] + oligos[3]
+    junk = [chimera, concatemer, "ACGTTGCAAC", "ACGT" * 1250, "N" * 150, ""]
+    labels = labels_of(reads + junk)
+    assert np.bincount(labels).tolist() == [8] * 60 + [1] * len(junk)
+
+
+@pytest.mark.parametrize(
+    ("reads", "labels"),
+    [
+        (["ACGT"], [0]),
+        ([""], [0]),
+        (["A" * 100] * 5, [0] * 5),
+        (["ACGGTCATTG", "CAATGACCGT", "TTTTTTTTTT"], [0, 0, 1]),
+    ],
+)
+def test_tiny_inputs(reads, labels):
+    assert labels_of(reads).tolist() == labels
