@@ -6,11 +6,10 @@ nearest. What uses numba is imported late, since that is slow.
 
 from collections import Counter
 
-import numpy as np
 from rapidfuzz.distance.Levenshtein import distance
 
 from levbench.data.dataset import Cluster
-from levbench.data.raw import covered_parts, cut
+from levbench.data.raw import covered_parts, cut, matches_if_raw
 from levbench.data.reasons import CHIMERA, NO_REFERENCE, TWO_REFERENCES
 from levbench.reads.matches import CHIMERIC, TIED, UNMATCHED
 from levbench.reads.strands import canonical
@@ -18,12 +17,6 @@ from levbench.sequences import Sequences, reverse_complement
 
 MAX_ERROR = 0.25  # of the reference's length: unrelated sequences are about twice as far apart
 
-_KMER_LENGTHS = 4, 12
-_KMERS_PER_REFERENCE = 5  # that fit end to end, so that a few errors leave some of them intact
-_CANDIDATES = 8
-# A k-mer belongs to a primer if it occurs more often than this many times its count by chance,
-# plus a margin.
-_PRIMER_TIMES_CHANCE, _PRIMER_MARGIN = 4, 32
 _BATCH = 50_000  # reads whose candidates are in memory at once
 _REASONS = {UNMATCHED: NO_REFERENCE, TIED: TWO_REFERENCES, CHIMERIC: CHIMERA}
 
@@ -33,13 +26,9 @@ Assigned = tuple[list[Cluster], Counter[str]]
 
 def assign_raw(reads: Sequences, references: Sequences) -> Assigned | None:
     """Assign and trim reads as `levbench assign` does. None if they are not raw."""
-    from levbench.reads.assign import Assigner
-
     targets = Sequences.of(_distinct_references(references))
-    assigner = Assigner(targets, reads)
-    if not assigner.library.is_raw:
+    if (matches := matches_if_raw(reads, targets)) is None:
         return None
-    matches = assigner.matches(reads)
     clusters: list[Cluster] = [(target, []) for target in covered_parts(targets, matches)]
     set_aside: Counter[str] = Counter()
     trimmed = cut(reads, matches["start"], reads.lengths - matches["end"])
@@ -53,14 +42,10 @@ def assign_raw(reads: Sequences, references: Sequences) -> Assigned | None:
 
 def assign_whole(reads: Sequences, references: Sequences) -> Assigned:
     """Give each whole read to its nearest reference, on either strand, and turn it to that."""
-    from levbench.reads.kmers import KmerIndex
-    from levbench.reads.spans import Spans
+    from levbench.data.candidates import ExactKmerIndex
 
     targets = _distinct_references(references)
-    packed = Spans.of(Sequences.of(targets))
-    k = int(np.clip(np.median(packed.lengths) // _KMERS_PER_REFERENCE, *_KMER_LENGTHS))
-    by_chance = 2 * len(packed.codes) / 4**k  # on either strand
-    index = KmerIndex(packed, k, 1, _PRIMER_MARGIN + int(_PRIMER_TIMES_CHANCE * by_chance))
+    index = ExactKmerIndex(Sequences.of(targets))
     copies = Counter(map(canonical, reads))
     distinct_reads = list(copies)
 
@@ -68,9 +53,8 @@ def assign_whole(reads: Sequences, references: Sequences) -> Assigned:
     set_aside: Counter[str] = Counter()
     for start in range(0, len(distinct_reads), _BATCH):
         batch = distinct_reads[start : start + _BATCH]
-        named, _ = index.candidates(Spans.of(Sequences.of(batch)), _CANDIDATES)
-        for read, candidates in zip(batch, named.tolist(), strict=True):
-            nearest = _nearest(read, [divmod(each, 2) for each in candidates if each >= 0], targets)
+        for read, candidates in zip(batch, index.candidates(Sequences.of(batch)), strict=True):
+            nearest = _nearest(read, candidates, targets)
             if len(nearest) == 1:
                 [(target, turned)] = nearest.items()
                 _, members = clusters[target]

@@ -10,10 +10,9 @@ from itertools import chain, islice
 import numpy as np
 
 from levbench.data.dataset import Cluster
-from levbench.reads.matches import UNMATCHED
+from levbench.reads.matches import RAW_SHARE, UNMATCHED, are_raw
 from levbench.sequences import Sequences
 
-_RAW_SHARE = 0.25  # of the reads, that have something to cut
 _SURVEYED_CLUSTERS = 300
 _COVERING_SHARE = 0.1  # a reference's end that fewer of the reads reach is a primer that they lack
 
@@ -23,7 +22,19 @@ def cuts_of(reads: Sequences) -> np.ndarray | None:
     from levbench.reads.pool import Pool
 
     cuts = Pool.of(reads).cuts
-    return cuts if cuts.any(axis=0).mean() > _RAW_SHARE else None
+    return cuts if cuts.any(axis=0).mean() > RAW_SHARE else None
+
+
+def matches_if_raw(reads: Sequences, references: Sequences) -> np.ndarray | None:
+    """A `MATCH` for each read. None if they are not raw."""
+    from levbench.reads.assign import Assigner
+
+    assigner = Assigner(references, reads)
+    if not assigner.library.is_raw:
+        return None
+    matches = assigner.matches(reads)  # the library is of a sample, with each sequence once
+    is_assigned = matches["reference"] >= 0
+    return matches if are_raw(matches[is_assigned], reads.lengths[is_assigned]) else None
 
 
 def trim_labelled(clusters: list[Cluster]) -> list[Cluster] | None:
@@ -36,13 +47,12 @@ def trim_labelled(clusters: list[Cluster]) -> list[Cluster] | None:
 
 def trim_to_references(clusters: list[Cluster]) -> list[Cluster] | None:
     """Clusters with their reads cut to the references in them. None if they are not raw."""
-    from levbench.reads.assign import Assigner
-
     surveyed = nsmallest(_SURVEYED_CLUSTERS, (each for each in clusters if any(each[1])))
-    if not surveyed or not Assigner(_references_of(surveyed), _reads_of(surveyed)).library.is_raw:
+    if not surveyed or matches_if_raw(_reads_of(surveyed), _references_of(surveyed)) is None:
         return None
     references, reads = _references_of(clusters), _reads_of(clusters)
-    matches = Assigner(references, reads).matches(reads)
+    if (matches := matches_if_raw(reads, references)) is None:
+        return None
     is_found = matches["reference"] != UNMATCHED
     reads = cut(reads, matches["start"] * is_found, (reads.lengths - matches["end"]) * is_found)
     return _regrouped(covered_parts(references, matches), reads, clusters)

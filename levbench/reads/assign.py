@@ -12,7 +12,7 @@ import numpy as np
 
 from levbench.reads.choosing import DOUBT, choose
 from levbench.reads.kmers import NO_CANDIDATE, VOTE, KmerIndex
-from levbench.reads.matches import MATCH
+from levbench.reads.matches import MATCH, are_raw
 from levbench.reads.placing import FLANK_K, Library, flank_kmers
 from levbench.reads.spans import Spans, fetch
 from levbench.sequences import Sequences
@@ -34,7 +34,6 @@ _AMPLE_KMERS, _LEAST_DENSITY = 400, 1 / 8  # the k-mers of a longer reference ar
 _SURVEYED_READS, _SURVEYED_BASES = 500, 200_000
 _ASSUMED_RATE = 0.01  # where no read matches
 _TYPICAL_SHARE = 0.95  # of the reads: the worst are left out of the error rate
-_RAGGED_BASES, _RAGGED_SHARE = 3, 0.25  # a pool is raw if so many reads are so far off at an end
 _FLANK_SHARE, _FEWEST_SIGHTINGS = 0.1, 3  # of the reads, that have a k-mer of a flank
 
 
@@ -131,8 +130,7 @@ class Assigner:
             return Library(_ASSUMED_RATE, False, 0, 0, np.zeros_like(assumed.flanks))
 
         leads, tails = matches["start"], sample.lengths - matches["end"]
-        furthest_off = np.max([leads, tails, matches["missing_start"], matches["missing_end"]], 0)
-        is_raw = bool(np.mean(furthest_off >= _RAGGED_BASES) > _RAGGED_SHARE)
+        is_raw = are_raw(matches, sample.lengths)
         rates = matches["distance"] / (matches["end"] - matches["start"])
         return Library(
             rate=float(rates[rates <= np.quantile(rates, _TYPICAL_SHARE)].mean()),
