@@ -1,11 +1,10 @@
 """Reads as a file gave them: names, sequences and qualities."""
 
-import pickle
 import re
-from bisect import bisect_right
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -24,30 +23,31 @@ _ONLY_IN_PROTEIN = set("EFILPQ")
 
 
 class Names(Sequence[str]):
-    """A read-only list of names, packed batch by batch, since a string costs 60 bytes of its own."""
+    """A read-only list of names, packed end to end, since a string costs 50 bytes of its own."""
 
     def __init__(self) -> None:
-        self._batches: list[bytes] = []
-        self._starts = [0]
+        self._text, self._offsets = bytearray(), array("q", [0])
 
     def extend(self, names: Iterable[str]) -> None:
-        """Add a batch."""
-        names = list(names)
-        self._batches.append(pickle.dumps(names))
-        self._starts.append(len(self) + len(names))
+        """Add some at the end."""
+        encoded = list(map(str.encode, names))
+        self._offsets.extend(accumulate(map(len, encoded), initial=self._offsets.pop()))
+        self._text += b"".join(encoded)
 
     def __len__(self) -> int:
-        return self._starts[-1]
+        return len(self._offsets) - 1
 
     def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(map(pickle.loads, self._batches))
+        return (self._text[start:end].decode() for start, end in pairwise(self._offsets))
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return list(self)[index]
-        index = range(len(self))[index]
-        batch = bisect_right(self._starts, index) - 1
-        return pickle.loads(self._batches[batch])[index - self._starts[batch]]
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[each] for each in chosen]
+        return self._text[self._offsets[chosen] : self._offsets[chosen + 1]].decode()
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} names>"
 
 
 @dataclass(frozen=True)
