@@ -25,7 +25,7 @@ def assign_files(
     names = list(map(as_text, names))
     assignment = Assignment(names, sequences, threads)
 
-    with Progress() as progress, writing(out) as file:
+    with Progress() as progress, progress.noting_compilation(), writing(out) as file:
         batches = progress.counting("assigning", stream_reads(located.reads, qualities=False))
         for number, (reads, found) in enumerate(assignment.run(batches)):
             columns: dict[str, Iterable[object]] = {"read": map(as_text, reads.names)}

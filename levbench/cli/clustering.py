@@ -1,7 +1,7 @@
 """`levbench cluster`: raw reads in, a table of clusters and their oligos out."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,10 @@ from levbench.io.locate import locate
 from levbench.io.outputs import check_outputs, writing
 from levbench.io.reads import Reads
 from levbench.io.tables import as_text, cells_of, write_table
+from levbench.reads.api import Clustering
+from levbench.reads.clustering import cluster_reads
 from levbench.reads.strands import STRAND_SIGNS
+from levbench.sequences import Sequences
 
 
 def cluster_files(
@@ -37,13 +40,9 @@ def cluster_files(
     method = model_for(outputs, model, plugins).method if model else None
     new_index = _index_maker(index, plugins) if index else None
 
-    with Progress() as progress:
-        reads = Reads.concatenate(
-            progress.counting("reading", stream_reads(paths, qualities=False))
-        )
-        from levbench.reads.api import Clustering  # bad input need not wait for numba
-        from levbench.reads.clustering import cluster_reads
-
+    with Progress() as progress, progress.noting_compilation():
+        batches = progress.counting("reading", stream_reads(paths, qualities=False))
+        reads = Reads.concatenate(batches)
         with naming_long_reads(reads):
             clustered = cluster_reads(
                 reads.sequences,
@@ -59,19 +58,23 @@ def cluster_files(
             "cluster": cells_of(result.labels),
         }
         if details:
-            columns["strand"] = cells_of(np.take(STRAND_SIGNS, result.turned))
+            columns["strand"] = (STRAND_SIGNS[each] for each in cells_of(result.turned))
             columns["distance"] = cells_of(result.distances)
         if sequences:
             columns["sequence"] = reads.sequences
-        oligos = result.consensus if consensus else []
+        records = _fasta_records(result.packed_consensus, result.sizes) if consensus else ()
 
     with writing(out) as file:
         write_table(file, columns)
     if consensus:
         with writing(consensus) as file:
-            for label, (size, oligo) in enumerate(zip(cells_of(result.sizes), oligos, strict=True)):
-                file.write(f">{label} size={size}\n{oligo}\n".encode())
+            file.writelines(records)
     print(result.summary, file=sys.stderr)
+
+
+def _fasta_records(oligos: Sequences, sizes: np.ndarray) -> Iterator[bytes]:
+    for label, (oligo, size) in enumerate(zip(oligos, cells_of(sizes), strict=True)):
+        yield f">{label} size={size}\n{oligo}\n".encode()
 
 
 def _index_maker(index: str, plugins: list[Path]) -> Callable[[], Any]:

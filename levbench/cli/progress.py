@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from time import monotonic
 
 from levbench.io.reads import Reads
@@ -9,6 +10,7 @@ from levbench.io.reads import Reads
 _TERMINAL_SECONDS = 2, 0.2  # before the first report, and between two
 _LOG_SECONDS = 10, 30
 _CLEAR_LINE = "\r\x1b[K"
+_COMPILING = "Compiling, which may take a minute. Later runs start at once."
 
 
 class Progress:
@@ -40,6 +42,26 @@ class Progress:
             yield batch
             count += len(batch)
             self._show(f"{step}, {count:,} reads")
+
+    def noting_compilation(self) -> AbstractContextManager[object]:
+        """A context that says, once, if numba has to compile something that it has not cached."""
+        from numba.core import event
+
+        progress = self
+
+        class Notice(event.Listener):
+            is_given = False
+
+            def on_start(self, event: object) -> None:
+                if not self.is_given:
+                    self.is_given = True
+                    progress.clear()
+                    print(_COMPILING, file=sys.stderr, flush=True)
+
+            def on_end(self, event: object) -> None:
+                pass
+
+        return event.install_listener("numba:compile", Notice())
 
     def clear(self) -> None:
         """Take the line off the terminal, as before writing there."""

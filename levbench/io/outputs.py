@@ -102,7 +102,7 @@ def _identity(out: Path) -> object:
 
 
 def _holds_sequences(path: Path) -> bool:
-    if not path.is_file() or is_own_output(path):
+    if not path.is_file() or not path.stat().st_size or is_own_output(path):
         return False
     with suppress(UserError):
         return bool(SEQUENCE_FILE.search(path.name) or _BASES.search(Input(path, "").head()))

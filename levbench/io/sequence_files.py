@@ -64,7 +64,7 @@ def read_fastq(file: Input) -> Iterator[Reads]:
     done, is_whole = 0, True
     with _as_pipe(map(counted, file.blocks())) as pipe:
         for names, texts, qualities in _batches(pipe):
-            lengths.append(np.fromiter(map(len, texts), np.int64, len(texts)))
+            lengths.append(np.fromiter(map(len, texts), np.int32, len(texts)))
             scores = _phred(qualities)
             if not (is_whole := len(qualities) == len(texts) and len(scores) == lengths[-1].sum()):
                 break

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -138,7 +138,7 @@ def write_table(file: BinaryIO, columns: dict[str, Iterable[object]], header: bo
     text.detach()
 
 
-def cells_of(values: np.ndarray) -> Iterator[object]:
+def cells_of(values: np.ndarray) -> Iterator[Any]:
     """An array's values as Python's own, which are quicker to write, but not all at once."""
     starts = range(0, len(values), _CELLS_AT_ONCE)
     return chain.from_iterable(values[start : start + _CELLS_AT_ONCE].tolist() for start in starts)

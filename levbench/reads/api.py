@@ -55,7 +55,7 @@ class Clustering:
     @cached_property
     def consensus(self) -> list[str]:
         """Each cluster's most likely oligo, without adapters. It is worked out on first use."""
-        return list(self._oligos)
+        return list(self.packed_consensus)
 
     @property
     def turned(self) -> np.ndarray:
@@ -65,7 +65,7 @@ class Clustering:
     @cached_property
     def distances(self) -> np.ndarray:
         """The edits from each read, trimmed and turned, to its cluster's consensus."""
-        return edits_to_centres(self._clustered.reads, self.labels, Spans.of(self._oligos))
+        return edits_to_centres(self._clustered.reads, self.labels, Spans.of(self.packed_consensus))
 
     @cached_property
     def summary(self) -> Summary:
@@ -73,7 +73,8 @@ class Clustering:
         return clustering_summary(self._clustered, self.sizes)
 
     @cached_property
-    def _oligos(self) -> Sequences:
+    def packed_consensus(self) -> Sequences:
+        """The consensus as `Sequences`, which take less memory than strings."""
         from levbench.reads.consensus import polish
 
         reads, centres = self._clustered.reads, self._clustered.centres

@@ -11,6 +11,7 @@ import numpy as np
 from levbench.io.inputs import rereadable
 from levbench.io.layouts import read_design
 from levbench.io.reads import Reads
+from levbench.reads.assign import Assigner
 from levbench.reads.strands import STRAND_SIGNS
 from levbench.reads.summary import AssignmentTotals, Summary, assignment_summary
 from levbench.sequences import Sequences
@@ -61,8 +62,6 @@ class Assignment:
         assigner = None
         for reads in _joined(batches):
             if not assigner:
-                from levbench.reads.assign import Assigner  # bad input need not wait for numba
-
                 assigner = Assigner(self._references, reads.sequences, self._threads)
                 self.first_copy = assigner.first_copy
             matches = assigner.matches(reads.sequences)

@@ -98,7 +98,7 @@ def test_each_form_of_reads_gives_the_clean_files_reads(write, pool, expected, f
     records = records_of(pool)
     reads = read_reads(source := READS[form](write, records))
     qualities = (reads.qualities + 33).tobytes().decode()
-    assert (reads.names, list(reads.sequences)) == tuple(map(list, zip(*records, strict=True)))[:2]
+    assert (list(reads.names), list(reads.sequences)) == tuple(map(list, zip(*records, strict=True)))[:2]
     assert qualities == "".join(quality for _, _, quality in records)
     design = write(w.plain(w.references_of(pool)), "oligos.txt")
     assert load_dataset(source, design).digest == expected.digest
@@ -123,7 +123,7 @@ def test_blocks_may_end_anywhere(tmp_path_factory, reads, width, ending, block):
 def test_fasta_comments_are_not_bases(write):
     text = "; made by a@b\n# note\n> a one\nAC\n;between\nGT\n\n#>no\n>b\xe9\nTT\n"
     reads = read_reads(write(text))
-    assert (reads.names, list(reads.sequences)) == (["a", "b\xe9"], ["ACGT", "TT"])
+    assert (list(reads.names), list(reads.sequences)) == (["a", "b\xe9"], ["ACGT", "TT"])
     assert list(read_reads(write(text.encode("cp1252"))).sequences) == ["ACGT", "TT"]
 
 
@@ -279,7 +279,7 @@ def test_awkward_names_survive_and_run_nothing(write, pool, cli, tmp_path):
     table = pd.read_csv(first, sep="\t")
     assert not table.read.str.match(r"[=+\-@]").any()
     assert table.read.str.replace(r"^'(?='*[=+@-])", "", regex=True).tolist() == names
-    assert read_reads(first).names == names
+    assert list(read_reads(first).names) == names
     assert cli("cluster", first, "--sequences", "--out", second)[0] == 0
     assert second.read_bytes() == gzip.decompress(first.read_bytes())
     assert load_dataset(first).digest == load_dataset(write(w.table(pool))).digest

@@ -134,7 +134,7 @@ def test_faulty_pairs_name_the_cause(write, header, rows, message):
 
 def test_a_table_of_pairs_gives_both_columns_as_reads(write):
     reads = read_reads(write(csv("seq1,seq2", [("ACGT", "ACG"), ("TTA", "TTAC")])))
-    assert reads.names == ["2/1", "2/2", "3/1", "3/2"]
+    assert list(reads.names) == ["2/1", "2/2", "3/1", "3/2"]
     assert reads.sequences.tolist() == ["ACGT", "ACG", "TTA", "TTAC"]
 
 

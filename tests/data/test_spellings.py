@@ -116,11 +116,11 @@ def test_cnr_separators(write, pool, expected, opens, closes, empty_ends):
 @pytest.mark.parametrize("render", [w.fasta, w.fastq])
 def test_every_record_is_read_in_order(write, render):
     reads = read_reads(write(render(["ACGT", "", "acguRY", ""])))
-    assert (reads.names, list(reads.sequences)) == (
+    assert (list(reads.names), list(reads.sequences)) == (
         ["r0", "r1", "r2", "r3"],
         ["ACGT", "", "ACGTNN", ""],
     )
 
 
 def test_plain_reads_are_named_by_line(write):
-    assert read_reads(write("ACGT\n\nGG\n")).names == ["1", "3"]
+    assert list(read_reads(write("ACGT\n\nGG\n")).names) == ["1", "3"]
