@@ -1,9 +1,11 @@
 """The command line. Each command imports what it needs, so that `--help` stays quick."""
 
+import atexit
 import gc
 import os
 import resource
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -321,7 +323,19 @@ def _prepare_for_reads(jobs: int | None) -> int:
     threads = jobs or cores or 1
     os.environ.update(OMP_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS=str(threads))
     gc.set_threshold(1_000_000)  # reads make many objects and no cycles
+    atexit.register(gc.freeze)  # or Python ends by searching all of numba's objects for cycles
+    _load_numba_without_scipy()
     return threads
+
+
+def _load_numba_without_scipy() -> None:
+    """numba imports SciPy to see whether its convolutions may use BLAS, and these have none."""
+    if (unwanted := "scipy.linalg") not in sys.modules:
+        sys.modules[unwanted] = None  # type: ignore[assignment]  # so that importing it fails
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[unwanted]
 
 
 def main() -> None:
