@@ -60,9 +60,12 @@ def clustering_summary(clustered: "Clustered", sizes: np.ndarray) -> Summary:
         "Lone reads": _share(lone, reads),
     }
     if len(shared):
-        facts["Other clusters"] = f"{len(shared):,}, of {_spread(shared)} reads"
-        facts["Their length"] = f"{_spread(clustered.centres.lengths[sizes > 1])} nt"
-        facts["Largest"] = f"cluster {largest}, with {_share(sizes[largest], reads)}"
+        facts |= {
+            "Other clusters": f"{len(shared):,}",
+            "Their size": _spread(shared, "reads"),
+            "Their length": _spread(clustered.centres.lengths[sizes > 1], "nt"),
+            "Largest": f"cluster {largest}, with {_share(sizes[largest], reads)}",
+        }
 
     warnings = _noise_warning(rate)
     if reads > 1 and lone > _MOSTLY * reads:
@@ -147,10 +150,8 @@ def assignment_summary(
     """A reference that repeats an earlier one has no reads, but is no dropout."""
     reads, assigned, repeats = totals.reads, totals.assigned, int(is_repeat.sum())
     coverage = coverage[~is_repeat]
-    dropouts, unmatched = (
-        int((coverage == 0).sum()),
-        reads - assigned - totals.tied - totals.chimeric,
-    )
+    dropouts = int((coverage == 0).sum())
+    unmatched = reads - assigned - totals.tied - totals.chimeric
     facts = {
         "Reads": f"{reads:,}",
         "Assigned": _share(assigned, reads),
@@ -170,7 +171,9 @@ def assignment_summary(
         }
     facts |= {
         "References": f"{len(is_repeat):,}",
-        "Coverage": f"{_spread(coverage)} reads, mean {coverage.mean():,.1f}, most {coverage.max():,}",
+        "Coverage": _spread(coverage, "reads"),
+        "Mean coverage": f"{coverage.mean():,.1f}",
+        "Highest coverage": f"{coverage.max():,}",
         "Dropouts": _share(dropouts, len(coverage), "reference"),
     }
 
@@ -222,6 +225,6 @@ def _share(count: int, total: int, noun: str = "read") -> str:
     return f"{count:,} {noun}{'s' * int(count != 1)} ({count / total:.1%})"
 
 
-def _spread(values: np.ndarray) -> str:
+def _spread(values: np.ndarray, unit: str) -> str:
     low, median, high = np.quantile(values, [0.05, 0.5, 0.95], method="nearest")
-    return f"a median of {median:,} (5% to 95%: {low:,} to {high:,})"
+    return f"median {median:,} {unit} (5% to 95%: {low:,} to {high:,})"

@@ -95,10 +95,10 @@ def test_clusters_and_references_disagree(write, pool, change, cause):
 
 
 def test_references_that_match_few_reads(write, pool):
-    adapter = "".join(random.Random(0).choices("ACGT", k=40))
-    reads = write(w.fastq([read + adapter for read in w.reads_of(pool)]))
-    message = w.refusal(load_dataset, reads, write(w.fasta(w.references_of(pool)), "refs.fa"))
-    assert "untrimmed adapters, unmerged pairs" in message
+    reads = write(w.fastq(w.reads_of(pool)))
+    others = [reference[::-1] for reference in w.references_of(pool)]
+    message = w.refusal(load_dataset, reads, write(w.fasta(others), "refs.fa"))
+    assert "another pool's references" in message
 
 
 def test_a_folder_of_several_read_files(write):
