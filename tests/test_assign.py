@@ -138,7 +138,7 @@ def test_real_nanopore_reads():
 
 
 def test_the_command_writes_reads_in_order_and_every_reference(bench, cli, rng, monkeypatch):
-    monkeypatch.setattr(assignment, "_BASES_AT_ONCE", 1)  # a batch for each one that is read
+    monkeypatch.setattr(assignment, "_BASES_AT_ONCE", 1)  # so that there are several batches
     a, b, c = (dna(rng, 100) for _ in range(3))
     bench.write("design.csv", f"Name,Sequence\n=a,{a}\nb,{b}\nc,{c}\nb,{w.flipped(a)}\n")
     reads = [b, w.flipped(a[:50] + a[51:]), dna(rng, 100), b]

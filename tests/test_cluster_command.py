@@ -136,7 +136,7 @@ def test_the_command_imports_no_slow_library(bench, pool):
     words = "-X importtime -m levbench cluster reads.fasta --out - --consensus c.fa".split()
     said = subprocess.run([sys.executable, *words], capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in said.stderr.splitlines()}
-    assert "numba" in imported
+    assert "numba.core" in imported
     assert not imported & {"pandas", "torch", "matplotlib", "scipy.sparse", "scipy.linalg._misc"}
 
 

@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from levbench.cli.progress import Progress
-from levbench.io.layouts import stream_reads
 from levbench.io.locate import locate
 from levbench.io.outputs import check_outputs, writing
 from levbench.io.tables import as_text, cells_of, write_table
-from levbench.reads.assignment import Assignment, design_in
+from levbench.reads.assignment import Assignment, design_in, large_batches
 
 
 def assign_files(
@@ -26,10 +25,10 @@ def assign_files(
     assignment = Assignment(names, sequences, threads)
 
     with Progress() as progress, progress.noting_compilation(), writing(out) as file:
-        batches = progress.counting("assigning", stream_reads(located.reads, qualities=False))
-        for number, (reads, found) in enumerate(assignment.run(batches)):
+        batches = progress.counting("assigning", large_batches(located.reads))
+        for number, reads in enumerate(batches):
             columns: dict[str, Iterable[object]] = {"read": map(as_text, reads.names)}
-            columns |= {name: cells_of(values) for name, values in found.items()}
+            columns |= {name: cells_of(each) for name, each in assignment.add(reads.sequences).items()}
             progress.clear()
             write_table(file, columns, header=number == 0)
     if coverage:

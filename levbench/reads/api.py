@@ -1,7 +1,7 @@
 """`levbench.cluster` and `levbench.assign`: the two commands, for Python."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from numbers import Integral
 from pathlib import Path
@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from levbench.errors import UserError
-from levbench.io.layouts import stream_reads
+from levbench.io.layouts import read_reads
 from levbench.io.locate import locate, paths_in
 from levbench.io.reads import Reads
-from levbench.reads.assignment import Assignment, design_in
+from levbench.reads.assignment import Assignment, design_in, large_batches
 from levbench.reads.clustering import Clustered, Progress, cluster_reads
 from levbench.reads.spans import Spans
 from levbench.reads.summary import Summary, clustering_summary, edits_to_centres
@@ -109,7 +109,7 @@ def cluster(
         _check_whole("threshold", threshold, least=0)
     found = _paths_or_reads(reads, "reads")
     if not isinstance(found, Reads):
-        found = Reads.concatenate(stream_reads(found, qualities=False))
+        found = read_reads(found, qualities=False)
     method = model.method if model else None
     threshold = None if threshold is None else int(threshold)
     clustered = cluster_reads(found.sequences, threshold=threshold, method=method, threads=jobs)
@@ -150,17 +150,15 @@ def assign(reads: Given, references: Given, *, jobs: int = 1) -> "DataFrame":
     else:
         raise UserError(f"{design[0]}: give the references as one file that exists")
 
-    def batches() -> Iterator[Reads]:
-        if isinstance(given, Reads):
-            return iter([given])
-        return stream_reads(locate(given, design_path).reads, qualities=False)
-
-    parts = [
-        pd.DataFrame(columns, dtype=object).assign(read=list(batch.names))
-        for batch, columns in assignment.run(batches())
-    ]
+    if isinstance(given, Reads):
+        batches: Iterable[Reads] = [given]
+    else:
+        batches = large_batches(locate(given, design_path).reads)
+    parts = (
+        pd.DataFrame({"read": list(batch.names)} | assignment.add(batch.sequences), dtype=object)
+        for batch in batches
+    )
     table = pd.concat(parts, ignore_index=True).astype({"distance": "Int64"})
-    table = table[["read", "reference", "strand", "distance"]]
     table.attrs["summary"] = str(assignment.summary())
     return table
 

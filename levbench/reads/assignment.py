@@ -1,7 +1,7 @@
 """One run of `assign`, over any number of reads: its columns, and the counts that it keeps."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from levbench.io.inputs import rereadable
-from levbench.io.layouts import read_design
+from levbench.io.layouts import read_design, stream_reads
 from levbench.io.reads import Reads
 from levbench.reads.assign import Assigner
 from levbench.reads.strands import STRAND_SIGNS
@@ -48,6 +48,7 @@ class Assignment:
     def __init__(self, names: Sequence[Any], references: Sequences, threads: int = 1) -> None:
         self._references, self._threads = references, threads
         self._names = np.fromiter(names, object, len(names))
+        self._assigner: Assigner | None = None
         self._totals = AssignmentTotals()
         self.coverage = np.zeros(len(references), np.int64)
         self.first_copy = np.arange(len(references))
@@ -57,32 +58,33 @@ class Assignment:
         """Whether each reference has the sequence of an earlier one."""
         return self.first_copy != np.arange(len(self.first_copy))
 
-    def run(self, batches: Iterable[Reads]) -> Iterator[tuple[Reads, dict[str, np.ndarray]]]:
-        """Some reads, and their reference, strand and distance, which are None if they have none."""
-        assigner = None
-        for reads in _joined(batches):
-            if not assigner:
-                assigner = Assigner(self._references, reads.sequences, self._threads)
-                self.first_copy = assigner.first_copy
-            matches = assigner.matches(reads.sequences)
-            is_assigned = matches["reference"] >= 0
-            np.add.at(self.coverage, matches["reference"][is_assigned], 1)
-            self._totals.add(matches, reads.sequences.lengths)
-            columns = {
-                "reference": self._names[matches["reference"].clip(0)],
-                "strand": np.take(STRAND_SIGNS, matches["turned"]),
-                "distance": matches["distance"],
-            }
-            yield reads, {k: np.where(is_assigned, v, None) for k, v in columns.items()}
+    def add(self, reads: Sequences) -> dict[str, np.ndarray]:
+        """The columns `reference`, `strand` and `distance`, with None for a read that has none.
+
+        The first reads that are added show what the pool is like.
+        """
+        if not self._assigner:
+            self._assigner = Assigner(self._references, reads, self._threads)
+            self.first_copy = self._assigner.first_copy
+        matches = self._assigner.matches(reads)
+        is_assigned = matches["reference"] >= 0
+        np.add.at(self.coverage, matches["reference"][is_assigned], 1)
+        self._totals.add(matches, reads.lengths)
+        columns = {
+            "reference": self._names[matches["reference"].clip(0)],
+            "strand": np.take(STRAND_SIGNS, matches["turned"]),
+            "distance": matches["distance"],
+        }
+        return {name: np.where(is_assigned, cells, None) for name, cells in columns.items()}
 
     def summary(self) -> Summary:
         """What has been found so far."""
         return assignment_summary(self._totals, self.coverage, self.is_repeat)
 
 
-def _joined(batches: Iterable[Reads]) -> Iterator[Reads]:
-    """Larger batches, since the first must show what the pool is like."""
-    rest = iter(batches)
+def large_batches(paths: list[Path]) -> Iterator[Reads]:
+    """The reads of some files, in batches that are large enough to show what the pool is like."""
+    rest = stream_reads(paths, qualities=False)
 
     def up_to_the_limit(first: Reads) -> Iterator[Reads]:
         bases = 0
