@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from levbench.data.clean import unpack
+from levbench.data.load import load_dataset
 from levbench.data.simulate import Simulation, simulate
 from levbench.io.layouts import read_reads
-from levbench.reads.assign import assign
 from levbench.sequences import Sequences
 
 FOUNTAIN_BYTES = 1_977_247_465
@@ -46,7 +46,7 @@ def measure(label: str, *arguments: str | Path) -> float:
 def check_assignment(lcrc: Path, scratch: Path) -> None:
     """Nine more copies of each read, each with a base redrawn, so that few are repeats."""
     reads, rng = read_reads(lcrc / "reads.fastq.gz").sequences, np.random.default_rng(0)
-    assign(reads[:1], reads[:1])  # compiles its loops
+    load_dataset(lcrc / "reads.fastq.gz", lcrc / "references.fasta")  # compiles its loops
     times = []
     with (scratch / "reads.fastq").open("w") as file:
         for copy in range(1, 11):

@@ -143,7 +143,7 @@ def test_the_command_writes_reads_in_order_and_every_reference(bench, cli, rng, 
     bench.write("design.csv", f"Name,Sequence\n=a,{a}\nb,{b}\nc,{c}\nb,{w.flipped(a)}\n")
     reads = [b, w.flipped(a[:50] + a[51:]), dna(rng, 100), b]
     Path("reads.gz").write_bytes(gzip.compress(w.fastq(reads).encode()))
-    words = "assign reads.gz --references design.csv --out out.tsv --coverage coverage.tsv".split()
+    words = ["assign", "reads.gz", "--references", "design.csv", "--out", "out.tsv", "--coverage", "coverage.tsv"]
     for _ in range(2):  # its own outputs may be replaced
         status, shown, said = cli(*words)
         assert (status, shown) == (0, "")

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from levbench.data.assigned import assign_whole
 from levbench.data.pairs import draw_pairs
 from levbench.data.simulate import Simulation, simulate
 from levbench.io.layouts import read_reads
-from levbench.reads.assign import assign
 
 from . import Brief
 
@@ -19,13 +19,13 @@ class Data(Brief):
         self.references = self.reads[self.clusters.offsets[:-1]]
         records = (f"@read\n{read}\n+\n{'I' * len(read)}\n" for read in self.reads)
         Path("reads.fastq").write_text("".join(records))
-        assign(self.reads[:2], self.references[:2])  # compiles
+        assign_whole(self.reads[:2], self.references[:2])  # compiles
 
     def time_read(self, oligos: int) -> None:
         read_reads("reads.fastq")
 
     def time_assign(self, oligos: int) -> None:
-        assign(self.reads, self.references)
+        assign_whole(self.reads, self.references)
 
     def time_simulate(self, oligos: int) -> None:
         simulate(Simulation(oligos=oligos))

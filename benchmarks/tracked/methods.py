@@ -7,6 +7,7 @@ import torch  # noqa: F401
 
 from levbench import Context, load_dataset, load_model
 from levbench.data import stored
+from levbench.data.pools import simulate_pool
 from levbench.model import Model, compare
 from levbench.registry import Registry
 from levbench.runs.fitting import FitConditions, Fitter
@@ -95,3 +96,18 @@ class Distance(_Fitted):
         compare(self.method, self.u, self.v)
 
     peakmem_distance = time_distance
+
+
+class Search(_Fitted):
+    params, param_names = (("gridsketch",), (100, 10_000)), ("method", "references")
+
+    def setup(self, _: dict, name: str, references: int) -> None:
+        self.model = load_model(f"{name}.model")
+        reads, _truth, self.references = simulate_pool("noisy", references)
+        self.queries = reads[: references // 5]
+        self.model.search(self.queries[:2], self.references[:2])
+
+    def time_search(self, _: dict, name: str, references: int) -> None:
+        self.model.search(self.queries, self.references)
+
+    peakmem_search = time_search

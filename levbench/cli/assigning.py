@@ -28,7 +28,9 @@ def assign_files(
         batches = progress.counting("assigning", large_batches(located.reads))
         for number, reads in enumerate(batches):
             columns: dict[str, Iterable[object]] = {"read": map(as_text, reads.names)}
-            columns |= {name: cells_of(each) for name, each in assignment.add(reads.sequences).items()}
+            columns |= {
+                name: cells_of(each) for name, each in assignment.add(reads.sequences).items()
+            }
             progress.clear()
             write_table(file, columns, header=number == 0)
     if coverage:

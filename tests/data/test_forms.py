@@ -98,7 +98,9 @@ def test_each_form_of_reads_gives_the_clean_files_reads(write, pool, expected, f
     records = records_of(pool)
     reads = read_reads(source := READS[form](write, records))
     qualities = (reads.qualities + 33).tobytes().decode()
-    assert (list(reads.names), list(reads.sequences)) == tuple(map(list, zip(*records, strict=True)))[:2]
+    assert (list(reads.names), list(reads.sequences)) == tuple(
+        map(list, zip(*records, strict=True))
+    )[:2]
     assert qualities == "".join(quality for _, _, quality in records)
     design = write(w.plain(w.references_of(pool)), "oligos.txt")
     assert load_dataset(source, design).digest == expected.digest

@@ -1,7 +1,6 @@
 """Bad input gets one line with the file, the line and the cause."""
 
 import gzip
-import random
 
 import pytest
 
