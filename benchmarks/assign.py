@@ -20,7 +20,7 @@ from tabulate import tabulate
 from levbench.data.local import read_clusters
 from levbench.io.inputs import Input
 
-# From its most accurate settings on these reads to its fastest. Its presets miss most of them.
+# From the most accurate of these on such reads to the fastest.
 MINIMAP2_SETTINGS = "-k10 -w3", "-k12 -w1", "-k12 -w3", "-k13 -w5", "-k15 -w10"
 _MINIMAP2 = "minimap2 -t1 -m15 -n2 --secondary=no"
 _PAF_TARGET = 5  # the column with the reference's name

@@ -50,7 +50,7 @@ def found(reads, references):
 
 
 def rows(path):
-    with open(path, newline="") as file:
+    with Path(path).open(newline="") as file:
         return list(csv.reader(file, delimiter="\t"))
 
 
@@ -143,9 +143,9 @@ def test_the_command_writes_reads_in_order_and_every_reference(bench, cli, rng, 
     bench.write("design.csv", f"Name,Sequence\n=a,{a}\nb,{b}\nc,{c}\nb,{w.flipped(a)}\n")
     reads = [b, w.flipped(a[:50] + a[51:]), dna(rng, 100), b]
     Path("reads.gz").write_bytes(gzip.compress(w.fastq(reads).encode()))
-    words = ["assign", "reads.gz", "--references", "design.csv", "--out", "out.tsv", "--coverage", "coverage.tsv"]
+    words = "assign reads.gz --references design.csv --out out.tsv --coverage coverage.tsv"
     for _ in range(2):  # its own outputs may be replaced
-        status, shown, said = cli(*words)
+        status, shown, said = cli(*words.split())
         assert (status, shown) == (0, "")
     assert rows("out.tsv") == [
         ["read", "reference", "strand", "distance"],

@@ -133,8 +133,10 @@ def test_a_saved_model_and_an_index_may_propose_neighbours(cluster, cli, pool):
 
 def test_the_command_imports_no_slow_library(bench, pool):
     bench.write("reads.fasta", w.fasta(pool.reads))
-    words = ["-X", "importtime", "-m", "levbench", "cluster", "reads.fasta", "--out", "-", "--consensus", "c.fa"]
-    said = subprocess.run([sys.executable, *words], capture_output=True, text=True, check=True)
+    words = "-X importtime -m levbench cluster reads.fasta --out - --consensus c.fa"
+    said = subprocess.run(
+        [sys.executable, *words.split()], capture_output=True, text=True, check=True
+    )
     imported = {line.rpartition("|")[2].strip() for line in said.stderr.splitlines()}
     assert "numba.core" in imported
     assert not imported & {"pandas", "torch", "matplotlib", "scipy.sparse", "scipy.linalg._misc"}

@@ -1,4 +1,4 @@
-"""Naming the references that a data set's trimmed read may come from, by the k-mers that they share.
+"""Naming the references that a data set's trimmed read may come from, by shared k-mers.
 
 These candidates decide what a data set holds, and so the digests under which results are published.
 That is why they do not come from `levbench.reads.kmers`, whose hashed index is tuned for speed.

@@ -24,7 +24,8 @@ _MATE = re.compile(r"(?<![A-Za-z0-9])R[12](?=[._])")  # in the name of one file 
 _ARCHIVED_MATE = re.compile(r"^([DES]RR\d+)_[12]")  # likewise, from a sequence archive
 _PASSED = ("fastq_pass", "bam_pass", "pass")  # MinKNOW's folders, in order of preference
 _OWN_OUTPUT = re.compile(
-    rb"read\tcluster|read\treference\tstrand\tdistance\n|reference\treads(\tsame_as)?\n|>0 size=\d+\n"
+    rb"read\tcluster|>0 size=\d+\n"
+    rb"|read\treference\tstrand\tdistance\n|reference\treads(\tsame_as)?\n"
 )
 _FILES_NAMED = 6  # in a message
 

@@ -12,8 +12,8 @@ from levbench.reads.noise import NO_THRESHOLD, Noise, radius
 from levbench.reads.placing import UNALIGNED, Library, Placement, place
 from levbench.reads.spans import Spans, fetch
 
-# Whether other candidates might change a read's match. `best` and `second` are candidates. If they are
-# close, `read[start:end]` is where they differ, and otherwise it is empty.
+# Whether other candidates might change a read's match. `best` and `second` are candidates. If they
+# are close, `read[start:end]` is where they differ, and otherwise it is empty.
 DOUBT = np.dtype(
     [
         ("best", np.int32),

@@ -196,7 +196,7 @@ def assignment_summary(
         warnings.append(f"{dropouts / len(coverage):.0%} of the references have no read. {cause}")
     if repeats:
         warnings.append(
-            f"the sequences of some references ({repeats:,}) repeat earlier ones, on either strand. "
+            f"some references ({repeats:,}) have the sequence of an earlier one, on either strand. "
             "The first with each sequence gets the reads, and the others do not count as dropouts."
         )
     return Summary(facts, warnings)
