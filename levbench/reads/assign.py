@@ -24,6 +24,7 @@ _QUICK_KS, _SHORTEST_K = (11, 16), 4
 _SPARE_BASES = 1  # each makes a chance match four times rarer
 _QUICK_CANDIDATES, _THOROUGH_CANDIDATES = 4, 24
 _SAFE_ERRORS = 2  # each costs at most k k-mers, so a candidate that trails by more is not tried
+_SPARE_VOTES = 2  # times that lead, is what a typical read gets from a sample of its k-mers
 _THOROUGH_K = 7  # or more, so that a k-mer occurs by chance in no more than so many places:
 _CHANCE_LIST = 100
 _LONGEST_LIST, _LONGEST_LIST_IN_DOUBT = 2000, 20_000  # a k-mer in more places is passed over
@@ -64,11 +65,17 @@ class Assigner:
         self._quick_k = min(int(np.clip(log(bases, 4) + _SPARE_BASES, *_QUICK_KS)), longest_k)
         rare_k = ceil(log(max(bases, length**2) / _CHANCE_LIST, 4))
         self._thorough_k = min(max(rare_k, _THOROUGH_K), longest_k)
-        self._quick = KmerIndex(
-            self._references, self._quick_k, np.clip(_AMPLE_KMERS / length, _LEAST_DENSITY, 1)
-        )
+        self._lead = float(_SAFE_ERRORS * self._quick_k * VOTE)
+        density = np.clip(_AMPLE_KMERS / length, _LEAST_DENSITY, 1)
+        self._quick_indexes = [KmerIndex(self._references, self._quick_k, density)]
         self._index_with_long_lists = cache(partial(KmerIndex, self._references, density=1))
         self.library = self._survey(Spans.of(first_reads))
+
+        # Most of the time goes in looking k-mers up, and a few of a clean read's are enough.
+        intact_votes = length * (1 - self.library.rate) ** self._quick_k * VOTE
+        enough = _SPARE_VOTES * self._lead / intact_votes
+        if enough < density / 2:
+            self._quick_indexes.insert(0, KmerIndex(self._references, self._quick_k, enough))
 
     def matches(self, reads: Sequences) -> np.ndarray:
         """A `MATCH` for each read, in order."""
@@ -87,9 +94,18 @@ class Assigner:
 
     def _match(self, reads: Spans, library: Library) -> np.ndarray:
         matches, doubts = np.zeros(reads.size, MATCH), np.zeros(reads.size, DOUBT)
-        candidates = self._quick.candidates(reads, _QUICK_CANDIDATES)
-        lead = float(_SAFE_ERRORS * self._quick_k * VOTE)
-        choose(reads, self._references, candidates, lead, library, matches, doubts)
+        doubts["is_open"] = True
+
+        def settle(which: np.ndarray, candidates: tuple[np.ndarray, ...], lead: float) -> None:
+            found, left = matches[which], doubts[which]
+            choose(reads.take(which), self._references, candidates, lead, library, found, left)
+            matches[which], doubts[which] = found, left
+
+        for index in self._quick_indexes:
+            if (is_open := doubts["is_open"].copy()).any():
+                settle(
+                    is_open, index.candidates(reads.take(is_open), _QUICK_CANDIDATES), self._lead
+                )
 
         def look_again(which: np.ndarray, queries: Spans, k: int, longest_list: int) -> None:
             if not which.any():
@@ -98,11 +114,8 @@ class Assigner:
             longest_list = min(longest_list, max(self._references.size // 2, 2 * _CHANCE_LIST))
             index = self._index_with_long_lists(k, longest_list=longest_list)
             named, _ = index.candidates(queries.take(which), _THOROUGH_CANDIDATES)
-            again, left = matches[which], doubts[which]
-            named = _after_the_best(left, named)
-            candidates = named, np.zeros_like(named)  # all are tried, whatever their votes
-            choose(reads.take(which), self._references, candidates, np.inf, library, again, left)
-            matches[which], doubts[which] = again, left
+            named = _after_the_best(doubts[which], named)
+            settle(which, (named, np.zeros_like(named)), np.inf)  # whatever their votes
 
         look_again(doubts["is_open"].copy(), reads, self._thorough_k, _LONGEST_LIST)
         # Among near-identical references only a short part of the read tells which is its own, and
