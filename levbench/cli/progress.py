@@ -7,8 +7,8 @@ from time import monotonic
 
 from levbench.io.reads import Reads
 
-_TERMINAL_SECONDS = 2, 0.2  # before the first report, and between two
-_LOG_SECONDS = 10, 30
+_TERMINAL_SECONDS = 2.0, 0.2  # before the first report, and between two
+_LOG_SECONDS = 10.0, 30.0
 _CLEAR_LINE = "\r\x1b[K"
 _COMPILING = "Compiling, which may take a minute. Later runs start at once."
 

@@ -75,7 +75,8 @@ class Assignment:
             "strand": np.take(STRAND_SIGNS, matches["turned"]),
             "distance": matches["distance"],
         }
-        return {name: np.where(is_assigned, cells, None) for name, cells in columns.items()}
+        missing = np.array(None)
+        return {name: np.where(is_assigned, cells, missing) for name, cells in columns.items()}
 
     def summary(self) -> Summary:
         """What has been found so far."""
