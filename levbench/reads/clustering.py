@@ -11,11 +11,17 @@ from levbench.reads.centres import revote
 from levbench.reads.distinct import Distinct
 from levbench.reads.grouping import group
 from levbench.reads.merging import merge
-from levbench.reads.noise import NO_THRESHOLD, Noise, measured_noise
+from levbench.reads.noise import Noise, measured_noise
 from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
-from levbench.reads.proposing import (Proposer, are_kmers_too_few, embedding_proposer, quick_proposer, thorough_proposer)
+from levbench.reads.proposing import (
+    Proposer,
+    are_kmers_too_few,
+    embedding_proposer,
+    quick_proposer,
+    thorough_proposer,
+)
 from levbench.reads.spans import Spans
 from levbench.reads.reassigning import reassign, release
 from levbench.reads.splitting import split
@@ -68,7 +74,7 @@ def cluster_reads(
     """
     progress("trimming", 0)
     pool = Pool.of(sequences)
-    noise = Noise(pool.rate, NO_THRESHOLD if threshold is None else threshold)
+    noise = pool.noise if threshold is None else pool.noise._replace(threshold=threshold)
     progress("grouping", 0)
     distinct = Distinct.among(pool.reads)
     chosen = None

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.alignment import new_waves, shared_stretch
-from levbench.reads.mates import Mates
+from levbench.reads.mates import Mates, shared_stretches
 from levbench.reads.spans import Spans, fetch
 
 _K = 11
@@ -20,21 +19,20 @@ _SURVEYED_READS = 3000
 _COMMON_SHARE = 0.015  # of those, that a landmark is in
 _FEWEST_SIGHTINGS = 5
 _MOST_PAIRS = 600
-_LEAST_SHARED = 0.3  # of the shorter mate: less may be only a primer
 _TWO_STRANDED_SHARE = 0.15  # of the mates, that are on opposite strands
 
 _FURTHEST_LANDMARK = 45  # bases from the oligo's end
 _NEAR_LANDMARK = 20
-_STEADY_SPREAD = 8  # the most bases between the quartiles of a landmark's distance from that end
-_RAGGED_SPREAD = 3  # the fewest between the quartiles of its distance from a ragged read's end
-_ONE_SIDED = 4  # times as often at one end of the reads as at the other, is an adapter's k-mer
-# The two ends of an adapter may pair with each other, and then opposite strands agree a little way
-# into it. The oligo ends where all but this share of the reads still reach.
-_SHORT_SHARE, _LONGEST_PAIRING = 0.07, 12
+# The most bases between the quartiles of a landmark's distance from that end, at first and at last.
+_ROUGH_SPREAD, _STEADY_SPREAD = 20, 6
+_RAGGED_SPREAD = 3  # the fewest between the quartiles of the distance from a ragged read's end
+_SHARING_PAIRS = 0.2  # of the mates, that have the same k-mer of an adapter
+_FOLLOWING_SHARE = 0.75  # of the reads with one k-mer of an adapter, that go on to its next
+_SHORTEST_TAG, _SHORTEST_PAIRING = 4, 3
 
 _AGREEING_LANDMARKS, _AGREEMENT = 3, 6  # so many must put the cut within so many bases
 _SHORTEST_OLIGO = 20
-_NO_LANDMARK = np.iinfo(np.int8).min
+_NO_LANDMARK = _NO_START = np.iinfo(np.int8).min
 
 
 class _Landmarks(NamedTuple):
@@ -44,17 +42,24 @@ class _Landmarks(NamedTuple):
         kmers: Their numbers.
         offsets: How far into the oligo each starts. It is negative in an adapter.
         spreads: The bases between the quartiles of each one's position in a read.
-        reaches: The position that each has in the reads that are cut shortest.
+        counts: How often each is seen.
     """
 
     kmers: np.ndarray
     offsets: np.ndarray
     spreads: np.ndarray
-    reaches: np.ndarray
+    counts: np.ndarray
 
     @property
-    def near(self) -> np.ndarray:
-        return (self.offsets >= 0) & (self.offsets <= _NEAR_LANDMARK)
+    def is_ragged(self) -> bool:
+        near = (self.offsets >= 0) & (self.offsets <= _NEAR_LANDMARK)
+        return bool(near.any() and np.median(self.spreads[near]) >= _RAGGED_SPREAD)
+
+    def table(self, shift: int = 0) -> np.ndarray:
+        """Every k-mer's offset or `_NO_LANDMARK`, for an oligo that starts `shift` bases later."""
+        table = np.full(4**_K, _NO_LANDMARK, np.int8)
+        table[self.kmers] = self.offsets - shift
+        return table
 
 
 class Trimmer:
@@ -66,91 +71,115 @@ class Trimmer:
     """
 
     def __init__(self, reads: Spans, mates: Mates) -> None:
-        mates = mates.take(mates.is_clear)
         has_two_strands = mates.opposite.sum() > _TWO_STRANDED_SHARE * len(mates.opposite)
-        mates = mates.take(np.flatnonzero(mates.opposite == has_two_strands)[:_MOST_PAIRS])
-        mated, overhangs = _overhangs(reads, mates)
-        surveyed = reads.take(slice(_SURVEYED_READS))
-        kmers = [_leading_kmers(surveyed.turn(at_end)) for at_end in (False, True)]
-
-        chosen: dict[int, _Landmarks] = {}
+        mated, overhangs = _overhangs(reads, mates, opposite=has_two_strands)
+        self._tables: dict[int, np.ndarray] = {}
         for end in 0, 1:
-            found = _landmarks(kmers[end], _leading_kmers(mated.turn(bool(end))), overhangs[end])
-            is_ragged = found.near.any() and np.median(found.spreads[found.near]) >= _RAGGED_SPREAD
+            of_mates = _leading_kmers(mated.turn(bool(end)))
+            surveyed = reads.take(slice(_SURVEYED_READS)).turn(bool(end))
+            found = _find_landmarks(surveyed, of_mates, overhangs[end])
+            has_adapter = has_two_strands and _has_adapter(found, of_mates)
+            has_tag = has_two_strands and _has_tag(reads, mates, overhangs, end)
+            if has_adapter and (paired := _paired_bases(found)) >= _SHORTEST_PAIRING:
+                # Then the other end, read inwards, has the same sequence.
+                self._tables = dict.fromkeys((0, 1), found.table(paired))
+                break
             # Anything else that mates disagree on may be an index, or another file's primer.
-            if is_ragged or (has_two_strands and _has_adapter(found, kmers[end], kmers[1 - end])):
-                chosen[end] = found
-        pairing = max(map(_paired_bases, chosen.values()), default=0) if has_two_strands else 0
-        self._tables = {}
-        for end, found in chosen.items():
-            self._tables[end] = table = np.full(4**_K, _NO_LANDMARK, np.int8)
-            table[found.kmers] = found.offsets - pairing
+            if has_adapter or has_tag or found.is_ragged:
+                self._tables[end] = found.table()
 
     def cuts(self, reads: Spans) -> np.ndarray:
         """Two rows: the bases to cut from the start of each read, and those from its end."""
         cuts = np.zeros((2, reads.size), np.int32)
         for end, table in self._tables.items():
-            cuts[end] = _cuts(reads.turn(bool(end)), table)
+            cuts[end] = _oligo_starts(reads.turn(bool(end)), table).clip(0)
         cuts *= reads.lengths - cuts[0] - cuts[1] >= _SHORTEST_OLIGO
         return cuts
 
 
-def _overhangs(reads: Spans, mates: Mates) -> tuple[Spans, np.ndarray]:
-    """The reads of true mates, and two rows: the bases before and after what they share."""
-    firsts, seconds = reads.take(mates.first), reads.take(mates.second).turn(mates.opposite)
-    start, end, mate_start, mate_end = _shared_stretches(firsts, seconds).T
+def _overhangs(reads: Spans, mates: Mates, *, opposite: bool) -> tuple[Spans, np.ndarray]:
+    """The reads of some mates, and two rows: the bases before and after what they share.
+
+    The first read of each pair is in the first half, and its mate is in the second.
+    """
+    mates = mates.take(np.flatnonzero(mates.opposite == opposite)[:_MOST_PAIRS])
+    firsts, seconds = mates.among(reads)
+    start, end, mate_start, mate_end = shared_stretches(firsts, seconds).T
     of_first = np.array([start, firsts.lengths - end])
     of_second = np.array([mate_start, seconds.lengths - mate_end])
-    of_second = np.where(mates.opposite, of_second[::-1], of_second)
-    are_true = np.tile(end - start >= _LEAST_SHARED * np.minimum(firsts.lengths, seconds.lengths), 2)
     both = reads.take(np.append(mates.first, mates.second))
-    return both.take(are_true), np.hstack([of_first, of_second])[:, are_true]
+    return both, np.hstack([of_first, of_second[::-1] if opposite else of_second])
 
 
-def _landmarks(surveyed: np.ndarray, mated: np.ndarray, overhangs: np.ndarray) -> _Landmarks:
-    """From the leading k-mers of any reads, and from those of reads whose overhangs are known."""
-    kmers, counts = np.unique(surveyed[surveyed >= 0], return_counts=True)
-    common = kmers[counts >= max(_COMMON_SHARE * len(surveyed), _FEWEST_SIGHTINGS)]
-    positions = np.arange(_WINDOW)
-    sightings, (low, offsets, high) = _quantiles(common, mated, positions - overhangs[:, None])
-    _, (early, _, late, reaches) = _quantiles(common, surveyed, positions, _SHORT_SHARE)
-    is_steady = (sightings >= _FEWEST_SIGHTINGS) & (high - low <= _STEADY_SPREAD)
-    kept = is_steady & (np.abs(offsets) <= _FURTHEST_LANDMARK)
-    return _Landmarks(common[kept], offsets[kept], (late - early)[kept], reaches[kept])
+def _find_landmarks(surveyed: Spans, of_mates: np.ndarray, overhangs: np.ndarray) -> _Landmarks:
+    """Mates are few and their ends are rough, so they only give a start for all surveyed reads."""
+    kmers = _leading_kmers(surveyed)
+    distinct, counts = np.unique(kmers[kmers >= 0], return_counts=True)
+    common = distinct[counts >= max(_COMMON_SHARE * len(kmers), _FEWEST_SIGHTINGS)]
+    counts, (early, _, late) = _quartiles(common, kmers, np.arange(_WINDOW))
+
+    def steady(rows: np.ndarray, starts: np.ndarray, spread: int) -> _Landmarks:
+        seen, (low, offsets, high) = _quartiles(common, rows, np.arange(_WINDOW) - starts[:, None])
+        is_steady = (seen >= _FEWEST_SIGHTINGS) & (high - low <= spread)
+        kept = is_steady & (np.abs(offsets) <= _FURTHEST_LANDMARK)
+        return _Landmarks(common[kept], offsets[kept], (late - early)[kept], counts[kept])
+
+    starts = _oligo_starts(surveyed, steady(of_mates, overhangs, _ROUGH_SPREAD).table())
+    return steady(kmers[starts != _NO_START], starts[starts != _NO_START], _STEADY_SPREAD)
 
 
-def _quantiles(
-    wanted: np.ndarray, kmers: np.ndarray, values: np.ndarray, *further: float
+def _quartiles(
+    wanted: np.ndarray, kmers: np.ndarray, values: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """How often each wanted k-mer is seen, and the quartiles and any further quantiles there."""
+    """How often each wanted k-mer is seen, and the quartiles of the values there."""
     is_wanted = np.isin(kmers, wanted)
     kmers, values = kmers[is_wanted], np.broadcast_to(values, is_wanted.shape)[is_wanted]
     order = np.lexsort((values, kmers))
     first = np.searchsorted(kmers[order], wanted)
     seen = np.searchsorted(kmers[order], wanted, "right") - first
-    places = first + np.outer([0.25, 0.5, 0.75, *further], seen).astype(int)
+    places = first + np.outer([0.25, 0.5, 0.75], seen).astype(int)
     return seen, np.append(values[order], 0)[places]
 
 
-def _has_adapter(found: _Landmarks, this_end: np.ndarray, other_end: np.ndarray) -> bool:
-    """An adapter is at the same end of a read on either strand, whereas a primer changes ends."""
+def _has_adapter(found: _Landmarks, mated: np.ndarray) -> bool:
+    """Reads of opposite strands meet the same adapter at this end, but different primers."""
     outside = found.kmers[found.offsets <= -_K]
-    here, there = (np.isin(kmers, outside).sum() for kmers in (this_end, other_end))
-    return bool(here > _ONE_SIDED * there)
+    firsts, seconds = np.split(np.where(np.isin(mated, outside), mated, -1), 2)
+    sharing = sum(
+        bool(set(a[a >= 0]) & set(b[b >= 0])) for a, b in zip(firsts, seconds, strict=True)
+    )
+    return sharing > _SHARING_PAIRS * len(firsts)
+
+
+def _has_tag(reads: Spans, mates: Mates, overhangs: np.ndarray, end: int) -> bool:
+    """Whether this end has random bases, such as a UMI, that the other strand lacks altogether.
+
+    Reads that stop short of the oligo's end overhang too, but on one strand they agree.
+    """
+    _, on_one_strand = _overhangs(reads, mates, opposite=False)
+    if not (overhangs.size and on_one_strand.size):
+        return False
+    here, there = np.median(overhangs[[end, 1 - end]], axis=1)
+    return bool(here >= there + _SHORTEST_TAG and np.median(on_one_strand[end]) >= here / 2)
 
 
 def _paired_bases(found: _Landmarks) -> int:
-    too_far = np.median((found.offsets - found.reaches)[found.near]) if found.near.any() else 0
-    return int(too_far) if 0 < too_far <= _LONGEST_PAIRING else 0
+    """How far the adapter goes on into what opposite strands agree on.
 
-
-@compiled()
-def _shared_stretches(firsts: Spans, seconds: Spans) -> np.ndarray:
-    stretches = np.empty((len(firsts.starts), 4), np.int64)
-    for pair in range(len(stretches)):
-        a, b = fetch(firsts, pair), fetch(seconds, pair)
-        stretches[pair] = shared_stretch(a, b, new_waves(len(a)))
-    return stretches
+    A ligation adapter's two arms pair with each other, so they look like part of the oligo. But
+    every read has the adapter, and after it the reads part ways, to one primer or the other.
+    """
+    place_of = {kmer: place for place, kmer in enumerate(found.kmers.tolist())}
+    last = int(np.argmax(found.counts * (found.offsets <= -_K)))
+    end = int(found.offsets[last]) + _K
+    while end < _FURTHEST_LANDMARK:
+        followers = [(4 * int(found.kmers[last]) + base) % 4**_K for base in range(4)]
+        places = [place_of[kmer] for kmer in followers if kmer in place_of]
+        following = max(places, key=lambda place: found.counts[place], default=last)
+        if following == last or found.counts[following] < _FOLLOWING_SHARE * found.counts[last]:
+            break
+        last, end = following, end + 1
+    return max(min(end, int(found.offsets[last]) + _K), 0)
 
 
 @compiled()
@@ -173,12 +202,12 @@ def _leading_kmers(reads: Spans) -> np.ndarray:
 
 
 @compiled()
-def _cuts(reads: Spans, table: np.ndarray) -> np.ndarray:
-    """Where each read's landmarks say that its oligo starts, or 0 if too few of them agree."""
-    cuts = np.zeros(len(reads.starts), np.int32)
+def _oligo_starts(reads: Spans, table: np.ndarray) -> np.ndarray:
+    """Where each read's landmarks say that its oligo starts, unless too few of them agree."""
+    found = np.full(len(reads.starts), _NO_START, np.int32)
     kmers = np.empty(_WINDOW, np.int32)
     starts, distances = np.empty(_WINDOW, np.int32), np.empty(_WINDOW, np.int32)
-    for number in range(len(cuts)):
+    for number in range(len(found)):
         seen = 0
         for position in range(_roll(fetch(reads, number), kmers)):
             offset = table[kmers[position]]
@@ -193,5 +222,5 @@ def _cuts(reads: Spans, table: np.ndarray) -> np.ndarray:
                 for other in range(seen):
                     agreeing += abs(starts[other] - starts[one]) <= _AGREEMENT
                 if agreeing >= max(_AGREEING_LANDMARKS, seen // 3):
-                    nearest, cuts[number] = distances[one], max(starts[one], 0)
-    return cuts
+                    nearest, found[number] = distances[one], starts[one]
+    return found
