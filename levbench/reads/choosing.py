@@ -8,7 +8,6 @@ from levbench.compiling import compiled
 from levbench.reads.alignment import edits_between, new_waves
 from levbench.reads.kmers import NO_CANDIDATE
 from levbench.reads.matches import CHIMERIC, TIED, UNMATCHED
-from levbench.reads.noise import NO_THRESHOLD, Noise, radius
 from levbench.reads.placing import UNALIGNED, Library, Placement, place
 from levbench.reads.spans import Spans, fetch
 
@@ -30,6 +29,7 @@ _END_EDITS = 2  # that a place of their own may save them
 # The search stops after so many candidates in a row that match only by chance, and more if noisy.
 _MISSES, _MISSES_FOR_RATE = 6, 100
 
+_DEVIATIONS = 3  # above the usual edits, are still noise
 _CHANCE_BASES = 2.0  # times the longest exact match by chance, is what a chance alignment is worth
 _MOST_FOREIGN = 0.25  # of the reference's length
 # Edits by which the best must beat the second, beyond any that the pool's noise does not explain.
@@ -129,7 +129,7 @@ def _judge(
     """Give the read to its best candidate, unless that is too poor or another is as good."""
     size = found.reference_end - found.reference_start + match.missing_start + match.missing_end
     is_whole = match.missing_start + match.missing_end == 0
-    is_close = is_whole and match.distance <= radius(Noise(library.rate, NO_THRESHOLD), size)
+    is_close = is_whole and match.distance <= _most_noise(library, size)
     if not is_close and UNALIGNED * len(costs) - costs.sum() < chance:
         doubt.is_open = True
         return
@@ -157,8 +157,15 @@ def _judge(
 @compiled()
 def _excess(found: Placement, costs: np.ndarray, library: Library) -> float:
     """By how many edits the part that faces the reference is worse than noise makes it."""
-    usual = radius(Noise(library.rate, NO_THRESHOLD), found.end - found.start)
-    return max(costs[found.start : found.end].sum() - usual, 0.0)
+    edits = costs[found.start : found.end].sum()
+    return max(edits - _most_noise(library, found.end - found.start), 0.0)
+
+
+@compiled()
+def _most_noise(library: Library, length: int) -> int:
+    """The edits within which nearly all reads lie from a reference of this length."""
+    usual = library.rate * length
+    return int(min(usual + _DEVIATIONS * np.sqrt(usual + 0.5), UNALIGNED * length))
 
 
 @compiled()
