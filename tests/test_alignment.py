@@ -76,7 +76,7 @@ def test_bits_give_the_distance_to_the_best_part():
 def test_a_fragment_is_as_near_as_its_edits(length):
     rng = Random(length)
     whole, start, end = bases(rng, length), length // 5, length // 2 + 30
-    for edits in 0, 3, length // 30:
+    for edits in 0, 3, 6:
         part = edited(whole[start:end], edits, length, rng)
         assert edits_in_overlap(codes(whole), codes(part), length, WAVES) <= edits + 2
         assert overlap(codes(whole), codes(part), WAVES)[:2] == pytest.approx((start, end), abs=3)

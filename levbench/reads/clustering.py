@@ -12,7 +12,7 @@ from levbench.reads.centres import revote
 from levbench.reads.distinct import Distinct
 from levbench.reads.grouping import group
 from levbench.reads.merging import merge
-from levbench.reads.noise import Noise, measured_noise
+from levbench.reads.noise import RELATED_SHARE, Noise, measured_noise
 from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
@@ -73,10 +73,12 @@ def cluster_reads(
     """
     progress("trimming", 0)
     pool = Pool.of(sequences)
-    noise = pool.noise if threshold is None else pool.noise._replace(threshold=threshold)
     progress("grouping", 0)
     distinct = Distinct.among(pool.reads)
-    supply = KmerSupply.of(distinct.reads)
+    supply, noise = KmerSupply.of(distinct.reads), pool.noise
+    if threshold is not None:  # k-mers must then find reads that are so far apart
+        rate = min(max(noise.rate, threshold / supply.length), RELATED_SHARE)
+        noise = noise._replace(rate=rate, threshold=threshold)
     by_embedding = partial(embedding_proposer, distinct.reads, supply, method, new_index, threads)
     is_chosen = bool(method or new_index)
     propose = by_embedding() if is_chosen else supply.proposer(noise.rate, threads)

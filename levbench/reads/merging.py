@@ -133,7 +133,7 @@ def _choose(
     joined, waves = np.full(len(joining), NO_CANDIDATE), new_waves(centres.lengths.max())
     ranks, sizes, usual_length = standing
     for row, cluster in enumerate(joining):
-        own, nearest, edits, gap = fetch(centres, cluster), NO_CANDIDATE, TOO_FAR, 0
+        own, nearest, edits, gap = fetch(centres, cluster), NO_CANDIDATE, np.int64(TOO_FAR), 0
         for candidate in candidates[row]:
             target = candidate // 2
             if candidate == NO_CANDIDATE or ranks[target] <= ranks[cluster]:

@@ -18,6 +18,7 @@ _LEAST_UNRELATED = 0.25  # random pairs that are nearer than this may be reads o
 _OUTLYING = 3  # times the median error rate, beyond which a read may be in the wrong cluster
 
 _DEVIATIONS = 3  # above the usual distance, within which reads of one oligo nearly always lie
+_QUALITY_SPREAD = 0.6  # of the usual distance: long reads differ more in quality than by chance
 _QUANTILE = 0.35  # low, since some of the mates come from different oligos
 _MOST_MATES, _MOST_BASES = 600, 500_000
 _SURVEYED_READS, _FEWEST_READS = 100_000, 4  # in a cluster, for its centre to be near its oligo
@@ -95,7 +96,8 @@ def radius(noise: Noise, length: int) -> int:
     if noise.threshold != NO_THRESHOLD:
         return noise.threshold
     usual = noise.rate * length
-    return int(min(usual + _DEVIATIONS * np.sqrt(usual + 0.5), related_edits(noise, length)))
+    spread = max(_DEVIATIONS * np.sqrt(usual + 0.5), _QUALITY_SPREAD * usual)
+    return int(min(usual + spread, related_edits(noise, length)))
 
 
 @compiled()
