@@ -18,6 +18,7 @@ from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
 from levbench.reads.proposing import KmerSupply, Proposer, embedding_proposer
 from levbench.reads.reassigning import reassign, release
+from levbench.reads.spans import Spans
 from levbench.reads.splitting import split
 from levbench.sequences import Sequences
 

@@ -78,6 +78,6 @@ def edits_to_best_part(pattern: np.ndarray, text: np.ndarray) -> int:
             up, down = falls | ~(vertical | rises), rises & vertical
     edits = fewest = len(pattern)
     for step in steps:
-        edits += step
+        edits += int(step)
         fewest = min(fewest, edits)
     return fewest

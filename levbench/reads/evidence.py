@@ -45,7 +45,7 @@ class Side(NamedTuple):
 
     centre: np.ndarray
     reads: np.ndarray
-    turn: bool
+    turn: np.bool_
 
 
 @compiled()

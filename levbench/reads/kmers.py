@@ -82,7 +82,7 @@ def _keys(spans: Spans, number: int, hashing: tuple[int, int, int, int], keys: n
         )
         is_sampled = mixed >> np.uint64(64 - _SAMPLING_BITS) < np.uint64(sampled)
         count += np.uint64(is_sampled & (i >= k - 1))  # with no branch to mispredict
-    return np.int64(count)
+    return int(np.int64(count))
 
 
 @compiled(nogil=True)

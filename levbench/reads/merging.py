@@ -116,7 +116,7 @@ def _weigh_pairs(
 
 
 @compiled()
-def _side(centres: Spans, members: Members, cluster: int, turn: bool) -> Side:
+def _side(centres: Spans, members: Members, cluster: int, turn: np.bool_) -> Side:
     reads = np.arange(members.offsets[cluster], members.offsets[cluster + 1])
     return Side(fetch(centres, cluster, turn), reads, turn)
 
@@ -225,7 +225,7 @@ def _has_rival(
         return True
     own, best = fetch(centres, cluster), fetch(centres, nearest // 2, nearest & 1 == 1)
     for candidate in candidates:
-        if candidate == NO_CANDIDATE or candidate == nearest or candidate // 2 == cluster:
+        if candidate == NO_CANDIDATE or candidate // 2 == cluster or candidate == nearest:
             continue
         other = fetch(centres, candidate // 2, candidate & 1 == 1)
         if is_fragment(other, own) or edits_in_overlap(own, other, within - 1, waves) == TOO_FAR:

@@ -40,7 +40,7 @@ class Pool(NamedTuple):
 
 
 def _survey(raw: Spans) -> tuple[Spans, float]:
-    """Distinct reads in random order, on a strand that they were read on, and the share repeated."""
+    """Distinct reads in random order, each on a strand it was read on, and the share repeated."""
     distinct = Distinct.among(raw)
     times_turned = np.bincount(distinct.of_read, distinct.turned)[:_SURVEYED_READS]
     was_never_read_so = times_turned == distinct.copies[:_SURVEYED_READS]

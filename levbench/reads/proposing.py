@@ -110,7 +110,8 @@ class KmerSupply(NamedTuple):
         surveyed = reads.take(slice(min(_SURVEYED_READS, _SURVEYED_BASES // length + 1)))
         longest_list = max(int(_COMMON_SHARE * surveyed.size), LONGEST_SHORT_LIST)
         _, votes = KmerIndex(surveyed, k, 1, longest_list).candidates(surveyed, 1)  # for themselves
-        return cls(*np.quantile(votes / VOTE, [0.5, _SCARCE_SHARE]), length, k)
+        usual, scarce = np.quantile(votes / VOTE, [0.5, _SCARCE_SHARE])
+        return cls(usual, scarce, length, k)
 
     def proposer(self, rate: float, threads: int = 1) -> ByKmers:
         """One that looks up no more k-mers than reads so many edits a base apart need."""
