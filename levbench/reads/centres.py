@@ -102,7 +102,7 @@ def _favourite(votes: np.ndarray, first: int, kinds: int) -> tuple[int, int, int
 
 @compiled()
 def appended(codes: np.ndarray, length: int, more: np.ndarray) -> np.ndarray:
-    """An array that starts with the first `length` codes and then has `more`. It may be the same."""
+    """An array, perhaps the same, that has the first `length` codes and then `more`."""
     if length + len(more) > len(codes):
         codes = np.concatenate((codes, codes, more))
     for i in range(len(more)):

@@ -136,7 +136,7 @@ def _small_clusters(partition: Partition, noise: Noise) -> np.ndarray:
 
 
 def _kmers_may_fail(partition: Partition, noise: Noise, supply: KmerSupply) -> bool:
-    """An embedding compares all pairs, so for the sake of a few reads it must also be affordable."""
+    """An embedding compares all pairs, so for only a few reads it must also be affordable."""
     pairs = len(_small_clusters(partition, noise)) * partition.centres.size
     is_affordable = pairs <= _PAIRS_PER_READ * partition.reads.size
     is_noisy = noise.rate > _VERY_NOISY_RATE

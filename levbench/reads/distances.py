@@ -43,7 +43,7 @@ def telling_parts(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The two without ragged ends, and without the ends of one that the other merely lacks.
 
-    If each runs over `ragged` bases past the other, they may be overlapping oligos, and both stay whole.
+    If each runs over `ragged` bases past the other, they may be overlapping oligos and stay whole.
     """
     start, end, b_start, b_end = overlap(a, b, waves)
     if min(len(a) - (end - start), len(b) - (b_end - b_start)) > ragged:

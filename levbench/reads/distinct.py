@@ -24,7 +24,7 @@ class Distinct(NamedTuple):
 
     @classmethod
     def among(cls, reads: Spans) -> "Distinct":
-        """Equal hashes are taken for equal reads: among ten million, the odds against are 300,000."""
+        """Equal hashes are taken for equal reads, which fails in 1 of 300,000 runs of 10 million."""
         hashes, turned = reads.fingerprints()
         order = np.argsort(hashes)
         hashes = hashes[order]

@@ -72,9 +72,9 @@ def are_two_oligos(
     if apart > max(len(own), len(other)):
         return True
     differences = _differences(traced_edits(own, other, apart, waves), len(own) - len(other), noise)
-    if 0 < differences < _CLEAR_DIFFERENCES and len(own) == len(other):
-        if is_as_common_as_an_oligo(size, size + large_size, noise):
-            return True
+    is_point_variant = 0 < differences < _CLEAR_DIFFERENCES and len(own) == len(other)
+    if is_point_variant and is_as_common_as_an_oligo(size, size + large_size, noise):
+        return True
     if differences < (FEWEST_DIFFERENCES if share >= _GOOD_SHARE else _CLEAR_DIFFERENCES):
         return False
 
@@ -94,7 +94,7 @@ def are_two_oligos(
 
 @compiled()
 def is_as_common_as_an_oligo(size: int, cluster_size: int, noise: Noise) -> bool:
-    """Whether so many of a cluster's reads are too many to share even one substitution by accident."""
+    """Whether so many of a cluster's reads would not share even one substitution by accident."""
     least = max(_FEWEST_WITH_ONE, _SHARE_OF_COVERAGE * noise.coverage, _GOOD_SHARE * cluster_size)
     return noise.coverage > 0 and noise.rate <= _NOISY_RATE and size >= least
 

@@ -3,6 +3,7 @@
 They show where an oligo ends and how noisy its reads are, before anything is clustered.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +65,7 @@ def find_mates(reads: Spans) -> Mates:
 
     mate = np.full(2 * queries, -1)  # of each query, on its own strand and then on the other
     stops = np.searchsorted(bases_before, np.arange(0, _MOST_BASES, _BASES_AT_ONCE)) + queries
-    for start, stop in zip(stops, stops[1:], strict=False):
+    for start, stop in pairwise(stops):
         if start >= reads.size or (mate >= 0).sum() >= _ENOUGH_MATES:
             break
         found, votes = (each[:, 0] for each in index.candidates(reads.take(slice(start, stop)), 1))

@@ -30,8 +30,8 @@ _LEAST_COVERED = 0.65  # of a long read, by the oligo that it joins: the rest ma
 _SURE_CENTRE = 4  # reads: the centre of fewer may keep a burst of errors
 _SURVEYED_READS = 10_000
 
-# Beyond the radius, a centre must be much nearer than any other oligo's. These are shares of the way
-# from the usual noise to that other oligo. A chimera lies halfway.
+# Beyond the radius, a centre must be much nearer than any other oligo's. These are shares of the
+# way from the usual noise to that other oligo. A chimera lies halfway.
 _WITH_FOREIGN_STRETCH, _WITH_EVEN_EDITS = 0.4, 0.7
 _GAP_DISCOUNT = 0.75  # of a difference in length, which one long deletion explains
 _LEAD = 2  # the fewest edits by which a doubtful read must prefer one oligo to any other
@@ -225,7 +225,7 @@ def _has_rival(
         return True
     own, best = fetch(centres, cluster), fetch(centres, nearest // 2, nearest & 1 == 1)
     for candidate in candidates:
-        if candidate == NO_CANDIDATE or candidate // 2 == cluster or candidate == nearest:
+        if candidate < 0 or candidate // 2 == cluster or candidate == nearest:
             continue
         other = fetch(centres, candidate // 2, candidate & 1 == 1)
         if is_fragment(other, own) or edits_in_overlap(own, other, within - 1, waves) == TOO_FAR:
