@@ -24,7 +24,7 @@ class Distinct(NamedTuple):
 
     @classmethod
     def among(cls, reads: Spans) -> "Distinct":
-        """Equal hashes are taken for equal reads, which fails in 1 of 300,000 runs of 10 million."""
+        """Equal hashes count as equal reads, which errs in 1 of 300,000 pools of ten million."""
         hashes, turned = reads.fingerprints()
         order = np.argsort(hashes)
         hashes = hashes[order]
