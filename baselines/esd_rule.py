@@ -69,6 +69,11 @@ def read_rank(eigenvalues: np.ndarray) -> Rank:
     return Rank(rank, is_sharp=drop_width < unused and drop_width <= _WIDEST_SHARP_DROP * rank)
 
 
+def ranks_agree(rank: int, other: int) -> bool:
+    """Whether another fit's rank is near enough to this one to count as the same."""
+    return abs(rank - other) <= _RANK_TOLERANCE * rank
+
+
 def find_esd(eigenvalues: np.ndarray, control: np.ndarray | None, samples: int) -> Verdict:
     """Read the ESD from the spectrum of the widest embedding.
 
@@ -82,7 +87,7 @@ def find_esd(eigenvalues: np.ndarray, control: np.ndarray | None, samples: int) 
     rank, is_sharp = read_rank(eigenvalues)
     effective = effective_rank(eigenvalues)
     control_rank = None if control is None else read_rank(control).size
-    is_stable = control_rank is not None and abs(rank - control_rank) <= _RANK_TOLERANCE * rank
+    is_stable = control_rank is not None and ranks_agree(rank, control_rank)
     if not is_stable or samples < SAMPLES_PER_RANK * rank:
         return Verdict("not converged", rank, control_rank, effective)
     return Verdict("dimension" if is_sharp else "no sharp drop", rank, control_rank, effective)

@@ -16,7 +16,7 @@ LAYERS = re.findall(r"^\| `levbench/(\w+)/` \|", (ROOT / "docs/architecture.md")
 REPORTS = [
     *(ROOT / "levbench/report").glob("*.py"),
     *(ROOT / "levbench/tasks").glob("*_report.py"),
-    *(path for path in (ROOT / "suites/paper").glob("*.py") if path.stem != "diagnostics"),
+    *(p for p in (ROOT / "suites/paper").glob("*.py") if p.stem not in ("diagnostics", "means")),
 ]
 
 

@@ -116,11 +116,11 @@ def test_intervals_resample_clusters_and_not_pairs():
 
 def test_claims_follow_the_records():
     yes, no, undecided = "reproduced", "not reproduced", "undecided"
-    assert verdicts(whole_table(as_the_paper_says, seeds=5)) == [yes, yes, undecided, yes, yes]
-    contrary = whole_table(lambda *cell: 1 - abs(as_the_paper_says(*cell)), seeds=5)
+    assert verdicts(whole_table(as_the_paper_says, seeds=3)) == [yes, yes, undecided, yes, yes]
+    contrary = whole_table(lambda *cell: 1 - abs(as_the_paper_says(*cell)), seeds=3)
     assert verdicts(contrary) == [no, no, undecided, no, no]
-    for too_little in {"seeds": 4}, {"seeds": 5, "sequences": 100_000}:
-        assert "--budget full --seeds 5" in verdicts(whole_table(as_the_paper_says, **too_little))
+    for too_little in {"seeds": 2}, {"seeds": 3, "sequences": 100_000}:
+        assert "--budget full --seeds 3" in verdicts(whole_table(as_the_paper_says, **too_little))
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def has_graded_pairs(results: Results) -> bool:
 
 def has_estimates(row: Row, metric: str) -> bool:
     """Whether the row has this error, from estimates that line up with the plan's test pairs."""
-    return row.has(metric) and row.cell.same_pairs
+    return row.has(metric) and row.cell.same_pairs and bool(row.arrays("calibrated"))
 
 
 def true_distances(results: Results, metric: str) -> np.ndarray:

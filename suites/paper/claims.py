@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from levbench import Section
 from levbench.report.blocks import Block, Note, Table
-from levbench.report.intervals import Interval, difference, interval, shared_seeds, signed_errors
+from levbench.report.intervals import (
+    Interval,
+    difference,
+    has_estimates,
+    interval,
+    shared_seeds,
+    signed_errors,
+)
 from levbench.report.results import Results, Row
 
 from .sweep import sweeps
@@ -25,7 +32,7 @@ from .table1 import (
 )
 
 # A verdict needs at least this much evidence, so that a quick run decides nothing.
-MIN_SEEDS = 5  # as many as the paper has runs
+MIN_SEEDS = 3  # Student's t widens the interval of so few, by 4.3 standard errors to each side
 MIN_SEQUENCES = 400_000
 
 _NEGLIGIBLE_GAIN = 0.05  # a gain smaller than this share of the error counts as none
@@ -111,7 +118,7 @@ def verdict(claim: Claim) -> str:
 def _is_evidence(results: Results, row: Row) -> bool:
     """A row from another folder counts only if it had the same pairs and the same training."""
     same_budget = row.cell.borrowed_sequences in (0, results.plan.sequences)
-    return row.has("ae_h") and row.cell.same_pairs and same_budget
+    return has_estimates(row, "ae_h") and same_budget
 
 
 def _how_to_decide(results: Results) -> Note:
@@ -124,7 +131,12 @@ def _how_to_decide(results: Results) -> Note:
 
 def _claims(results: Results, grid: Grid) -> list[Claim]:
     is_trained = results.plan.sequences >= MIN_SEQUENCES
-    is_converged = all(sweep.verdict.answer != "not converged" for sweep in sweeps(results))
+    in_grid = {row.cell.record for row in grid.values()}
+    is_converged = all(
+        sweep.verdict.answer != "not converged"
+        for sweep in sweeps(results)
+        if sweep.widest.cell.record in in_grid  # another recipe's rank says nothing of these rows
+    )
     return [
         Claim(
             "PNLL has the lowest AE_h in every row", _pnll_against_rest(results, grid), is_trained

@@ -14,12 +14,14 @@ from levbench.report.formatting import figure_of
 from levbench.report.results import Results
 from levbench.selector import Selector
 
+from .recipes import compare_recipes
 from .spectra import spectra_by_dimension, spectra_by_method
 from .sweep import Sweep, mean_spectrum, sweeps
 from .table1 import METRICS, NETWORKS, published_esd
 
 _PAIRS_COVERED = {"ae_g": "all pairs", "ae_h": "homologous pairs"}
 _LONGER_TRAINING = 4  # times the budget, so that the present fit is as long as the next control
+_PAPER_SEQUENCES = 3_000_000  # in the `paper` budget
 
 
 class Spectra(Section):
@@ -39,9 +41,10 @@ class Esd(Section):
     name = "esd"
 
     def report(self, results: Results) -> list[Block]:
-        """For each sweep: the answer, a table by dimension, its spectra and its errors."""
-        blocks: list[Block] = []
-        for sweep in sweeps(results):
+        """The recipes side by side, then each sweep's answer, table, spectra and errors."""
+        found = sweeps(results)
+        blocks = [] if results.plan.budget == "smoke" else compare_recipes(found)
+        for sweep in found:
             blocks += [
                 _answer(results.plan, sweep),
                 sweep_table(results, sweep),
@@ -100,25 +103,19 @@ def _evidence(sweep: Sweep) -> str:
 
 
 def _advice(plan: Plan, sweep: Sweep) -> str:
-    """What would give an ESD, for a sweep that has none."""
-    verdict = sweep.verdict
-    command = shlex.join(["levbench", "run", "--suite", "esd", *plan.inputs.options()])
-    settle = f"To settle it: {command} --budget paper --seeds 1 --method {shlex.quote(sweep.label)}"
-    if plan.budget == "smoke":
-        return settle
-    if sweep.samples < SAMPLES_PER_RANK * verdict.rank:
-        return (
-            f"{sweep.samples} test clusters cap the rank by themselves, so it needs more clusters."
-        )
-    if verdict.answer == "no sharp drop":
-        method = Selector.parse(sweep.label)
-        doubled = {"dim": str(2 * sweep.largest_dim), "share": f"1|{CONTROL_SHARE}"}
-        wider = shlex.quote(str(Selector(method.name, method.params | doubled)))
-        return f"To look further out: {command} --budget {plan.budget} --method {wider}"
-    if plan.budget == "paper" and verdict.control_rank is not None:
-        sequences = _LONGER_TRAINING * plan.sequences
-        return f"To train longer, run a copy of the suite with sequences.paper = {sequences}"
-    return settle
+    """The two fits that could give an ESD, for a sweep that has none. They always train longer."""
+    verdict, dim, purpose = sweep.verdict, sweep.largest_dim, "To settle it"
+    if plan.budget != "smoke" and sweep.samples < SAMPLES_PER_RANK * verdict.rank:
+        purpose = f"{sweep.samples} test clusters cap the rank, so add clusters and train longer"
+    elif plan.budget != "smoke" and verdict.answer == "no sharp drop":
+        dim, purpose = 2 * dim, "To look further out"
+
+    longer = _LONGER_TRAINING * plan.sequences
+    budget = "paper" if longer <= _PAPER_SEQUENCES else str(longer)
+    method = Selector.parse(sweep.label)
+    fits = Selector(method.name, method.params | {"dim": str(dim), "share": f"1|{CONTROL_SHARE}"})
+    options = [*plan.inputs.options(), "--budget", budget, "--seeds", "1", "--method", str(fits)]
+    return f"{purpose}: {shlex.join(['levbench', 'run', '--suite', 'esd', *options])}"
 
 
 def _error_figure(sweep: Sweep) -> Figure:

@@ -37,11 +37,16 @@ class Sweep:
         return max(self.rows)
 
     @property
+    def widest(self) -> Row:
+        """Its fully trained row at the largest dimension."""
+        return self.rows[self.largest_dim]
+
+    @property
     def verdict(self) -> Verdict:
         """What the spectrum at the largest dimension says about the early-stopping dimension."""
         dim = self.largest_dim
         control = mean_spectrum(self.controls[dim]) if dim in self.controls else None
-        return find_esd(mean_spectrum(self.rows[dim]), control, self.samples)
+        return find_esd(mean_spectrum(self.widest), control, self.samples)
 
 
 def sweeps(results: Results) -> list[Sweep]:
