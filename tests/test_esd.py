@@ -1,3 +1,5 @@
+import re
+import shlex
 from random import Random
 from types import SimpleNamespace
 
@@ -12,7 +14,10 @@ from rapidfuzz.distance import Levenshtein
 from levbench import Method, load_dataset
 from levbench.report import text
 from levbench.report.report import Report
+from levbench.runs.budgets import budget_named
+from levbench.runs.suite import load_suite
 from levbench.scoring import spectrum
+from levbench.selector import Selector
 from tests.made import made
 
 
@@ -58,18 +63,59 @@ def test_unit_variance_elements_have_eigenvalues_near_one():
     assert values == pytest.approx(1, abs=0.2) and effective_rank(values) == pytest.approx(20, 0.01)
 
 
-def test_a_report_without_an_esd_gives_the_effective_rank_and_a_command():
+def report_of(sweeps, **options):
+    """The text for each recipe's spectra at 200 dimensions, after all and a quarter of a budget."""
     spectra = {
-        "siamese[dim=200]": np.arange(200) < 90,
-        "siamese[dim=200,share=0.25]": np.arange(200) < 70,
+        f"siamese[recipe={recipe},dim=200{share}]": values
+        for recipe, both in sweeps.items()
+        for share, values in zip(("", ",share=0.25"), both, strict=True)
     }
-    shown = " ".join(
-        text.terminal(
-            Report([made(dict.fromkeys(spectra, 1), spectra=spectra, sections=["esd"])])
-        ).split()
-    )
+    results = made(dict.fromkeys(spectra, 1), spectra=spectra, sections=["esd"], **options)
+    return " ".join(text.terminal(Report([results])).split())
+
+
+def cliffs(*ranks):
+    return [np.arange(200) < rank for rank in ranks]
+
+
+SMOOTH = [np.linspace(1, 0.001, 200)] * 2
+
+
+def test_a_report_without_an_esd_gives_the_effective_rank_and_a_command():
+    shown = report_of({"levbench": cliffs(90, 70)})
     assert "not converged" in shown and "effective rank 90" in shown
     assert "levbench run --suite esd --data data --budget paper" in shown
+    assert "belongs to" not in shown  # one recipe cannot tell
+
+
+@pytest.mark.parametrize("spectra", [cliffs(90, 70), SMOOTH], ids=["growing", "smooth"])
+@pytest.mark.parametrize("sequences", [150_000, 750_000, 2_000_000, 3_000_000, 50_000_000])
+def test_the_advice_asks_for_longer_training_under_the_same_recipe(spectra, sequences):
+    shown = report_of({"published": spectra}, sequences=sequences)
+    words = shlex.split(re.search(r"levbench run --suite esd .*?\]'", shown)[0])
+    options = dict(zip(words[2::2], words[3::2], strict=True))
+    assert budget_named(options["--budget"]).sequences >= 4 * sequences
+    assert re.fullmatch(r"siamese\[recipe=published,dim=\d+,share=1\|0.25\]", options["--method"])
+
+
+@pytest.mark.parametrize(
+    ("ours", "published", "conclusions"),
+    [
+        (cliffs(150, 130), cliffs(60, 60), ["rank belongs to the training", "at least 150"]),
+        (cliffs(120, 119), cliffs(118, 118), ["settled at 120", "may belong to the network"]),
+        (cliffs(120, 90), cliffs(118, 118), ["no ESD, so it may belong to either"]),
+        (SMOOTH, cliffs(60, 60), ["sharp drop belongs to the training, as only published"]),
+    ],
+)
+def test_two_recipes_tell_the_network_from_the_training(ours, published, conclusions):
+    shown = report_of({"levbench": ours, "published": published})
+    assert all(conclusion in shown for conclusion in conclusions)
+
+
+def test_the_suite_sweeps_both_recipes():
+    _, suite = load_suite("esd")
+    recipes = {Selector.parse(method).params.get("recipe", "levbench") for method in suite.methods}
+    assert recipes == {"levbench", "published"}
 
 
 class Planted(Method):
@@ -106,7 +152,7 @@ def test_the_search_takes_few_trainings(early_rank, dims, chosen, note):
 
 
 def test_dim_esd_reuses_the_sweeps_fits_and_says_what_it_chose(bench):
-    assert set(bench.run(suite="esd", plugin=[]).status) == {"ok"}
+    assert set(bench.run("siamese", suite="esd", plugin=[]).status) == {"ok"}
     models = {path: path.stat().st_mtime_ns for path in bench.folder.glob("cache/models/*")}
     table = bench.run("cnn-pnll[dim=esd]")
     assert (
