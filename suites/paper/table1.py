@@ -28,6 +28,7 @@ BASE_DIM = 80  # Table 1 has each network at this dimension, and at its early-st
 
 _IMPLEMENTATION = "siamese"  # the method whose parameters select a cell of the table
 _STAR_CAPTION = "* marks a loss whose paired 95% interval excludes the runner-up in its row."
+_NO_STAR_CAPTION = "These records hold only means, so no loss is tested against the others."
 _LAYOUT = (
     "Each row is a network, with the dimension of its vectors in brackets: a CNN is convolutional, "
     "with 5 or 10 layers and -w if wide, and the GRU is recurrent. Each column is a training loss: "
@@ -111,11 +112,12 @@ class Table1(Section):
         cost = _body(results, grid, _cost_lines)
 
         header = ["network (dim)", "figure", *LOSSES.values()]
+        stars = _NO_STAR_CAPTION if "means" in results.plan.tasks else _STAR_CAPTION
         native_title = "Native error, as in the paper's Table 1"
         native_caption = (
             f"Measured with {recipe_of(grid)}, as mean ± sd where there are several seeds. Lines "
             "marked published are not measured here: they are from Wei et al. (arXiv 2312.07931), "
-            f"on their own pairs of real DNA Fountain reads. {_STAR_CAPTION} The class-median "
+            f"on their own pairs of real DNA Fountain reads. {stars} The class-median "
             "oracle is unranked."
         )
         cost_caption = "Fits run side by side."
@@ -128,7 +130,7 @@ class Table1(Section):
                 "Calibrated error",
                 header,
                 calibrated,
-                _STAR_CAPTION,
+                stars,
                 labels=2,
                 terms=[terms.CALIBRATED],
             ),
