@@ -18,10 +18,11 @@ def compare_recipes(sweeps: list[Sweep]) -> list[Block]:
     """A table and a conclusion for each method that was swept as far under several recipes."""
     groups: dict[str, _ByRecipe] = defaultdict(dict)
     for sweep in sweeps:
-        params = dict(sweep.params)
+        params = {"training_pairs": "clusters"} | sweep.params  # an older row lacks the parameter
         if recipe := params.pop("recipe", None):
             method = sweep.widest.cell.implementation
-            groups[json.dumps([method, params, sweep.largest_dim])][recipe] = sweep
+            key = json.dumps([method, params, sweep.largest_dim], sort_keys=True)
+            groups[key][recipe] = sweep
     compared = [group for group in groups.values() if len(group) > 1]
     return [block for group in compared for block in (_table(group), _conclusion(group))]
 
