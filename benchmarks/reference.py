@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
 from levbench_suites.paper.claims import Claims
 from levbench_suites.paper.esd import sweep_table
 from levbench_suites.paper.sweep import sweeps
@@ -21,6 +22,7 @@ from levbench_suites.paper.table1 import (
 )
 from scipy.stats import kendalltau
 
+from benchmarks.esd_study import PARTS, STORED, read_table
 from levbench.report.blocks import Table
 from levbench.report.formatting import amount, whole
 from levbench.report.intervals import winner
@@ -36,6 +38,7 @@ READS = {"fountain-sim": "simulated", "lcrc": "LCRC", "cnr-part": "CNR"}
 LEADERBOARD_DATA = ("simulated", "LCRC", "CNR", "16S", "12% errors", "60 nt")
 _SEARCH_POOL, _SEARCH_ERRORS, _RECALLS = 100_000, (2, 6, 12, 18, 24, 30), (0.9, 0.98, 0.99, 0.995)
 _RECIPE_CLASS_WEIGHT = 2 / 3  # which the stored Table 1 gave every loss
+_PARTS_SEQUENCES = 150_000  # the budget at which the study tries every part of the recipes
 _MARKED_TABLE = re.compile(
     r"(?P<start><!-- reference: (?P<name>\w+) -->\n).*?(?P<end><!-- end -->)", re.DOTALL
 )
@@ -92,10 +95,37 @@ def weights() -> Lines:
 
 
 def esd() -> Lines:
-    """The ranks and errors at each dimension of the sweep."""
-    [sweep] = sweeps(load("esd"))
-    table = sweep_table(load("esd"), sweep)
-    return [table.header, *table.rows]
+    """The ranks and errors at each dimension of each recipe's sweep."""
+    lines = []
+    for sweep in sweeps(load("esd")):
+        table = sweep_table(load("esd"), sweep)
+        lines += [[f"`{sweep.params['recipe']}`", *row] for row in table.rows]
+    return [["recipe", *table.header], *lines]
+
+
+def parts() -> Lines:
+    """The rank under each recipe, with one part at a time taken from the other."""
+    fits = read_table(STORED).query("sequences == @_PARTS_SEQUENCES").groupby(["recipe", "change"])
+    recipes = "published", "levbench"
+    headings = [text for recipe in recipes for text in (f"rank from `{recipe}`", "drop", "AE_g")]
+    lines = [["part taken from the other recipe", *headings]]
+    for part in "", *PARTS:
+        cells = [
+            cell for recipe in recipes for cell in _study_cells(fits.get_group((recipe, part)))
+        ]
+        lines.append([part or "none", *cells])
+    return lines
+
+
+def trials() -> Lines:
+    """The study's other trials."""
+    table = read_table(STORED)
+    is_in_parts = table.change.isin(["", *PARTS]) & (table.sequences == _PARTS_SEQUENCES)
+    lines = [["recipe", "change", "sequences", "rank", "drop", "AE_g"]]
+    for trial, fits in table[~is_in_parts].groupby(["recipe", "change", "sequences"]):
+        recipe, change, sequences = trial
+        lines.append([f"`{recipe}`", change or "none", f"{sequences:,}", *_study_cells(fits)])
+    return lines
 
 
 def leaderboard() -> Lines:
@@ -153,7 +183,19 @@ def agreement() -> Lines:
 
 TABLES = {
     make.__name__: make
-    for make in (table1, verdicts, weights, esd, leaderboard, search, curves, cluster, agreement)
+    for make in (
+        table1,
+        verdicts,
+        weights,
+        esd,
+        parts,
+        trials,
+        leaderboard,
+        search,
+        curves,
+        cluster,
+        agreement,
+    )
 }
 
 
@@ -178,6 +220,13 @@ def _beside_published(key: GridKey, metric: str) -> str:
     if metric == "ae_h" and winner(results, rivals, metric) == row.cell.record:
         measured = f"**{measured}**"
     return f"{measured} ({published().loc[(*key, metric), 'mean']:.2f})"
+
+
+def _study_cells(fits: pd.DataFrame) -> list[str]:
+    """Each seed's rank, the kinds of drop among them, and their mean AE_g."""
+    ranks = ", ".join(map(str, fits.sort_values("seed")["rank"]))
+    drops = sorted({"sharp" if is_sharp else "gradual" for is_sharp in fits.is_sharp})
+    return [ranks, " or ".join(drops), f"{fits.ae_g.mean():.2f}"]
 
 
 def _error_and_rank(results: Results, label: str) -> str:
