@@ -107,7 +107,7 @@ def parts() -> Lines:
     """The rank under each recipe, with one part at a time taken from the other."""
     fits = read_table(STORED).query("sequences == @_PARTS_SEQUENCES").groupby(["recipe", "change"])
     recipes = "published", "levbench"
-    headings = [text for recipe in recipes for text in (f"rank from `{recipe}`", "drop", "AE_g")]
+    headings = [text for recipe in recipes for text in (f"rank from `{recipe}`", "fall", "AE_g")]
     lines = [["part taken from the other recipe", *headings]]
     for part in "", *PARTS:
         cells = [
@@ -121,7 +121,7 @@ def trials() -> Lines:
     """The study's other trials."""
     table = read_table(STORED)
     is_in_parts = table.change.isin(["", *PARTS]) & (table.sequences == _PARTS_SEQUENCES)
-    lines = [["recipe", "change", "sequences", "rank", "drop", "AE_g"]]
+    lines = [["recipe", "change", "sequences", "rank", "fall", "AE_g"]]
     for trial, fits in table[~is_in_parts].groupby(["recipe", "change", "sequences"]):
         recipe, change, sequences = trial
         lines.append([f"`{recipe}`", change or "none", f"{sequences:,}", *_study_cells(fits)])
@@ -223,10 +223,9 @@ def _beside_published(key: GridKey, metric: str) -> str:
 
 
 def _study_cells(fits: pd.DataFrame) -> list[str]:
-    """Each seed's rank, the kinds of drop among them, and their mean AE_g."""
+    """Each seed's rank, and their mean fall and AE_g."""
     ranks = ", ".join(map(str, fits.sort_values("seed")["rank"]))
-    drops = sorted({"sharp" if is_sharp else "gradual" for is_sharp in fits.is_sharp})
-    return [ranks, " or ".join(drops), f"{fits.ae_g.mean():.2f}"]
+    return [ranks, f"{fits.fall.mean():.0f}×", f"{fits.ae_g.mean():.2f}"]
 
 
 def _error_and_rank(results: Results, label: str) -> str:
