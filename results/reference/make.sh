@@ -44,14 +44,9 @@ theory() {
     run diagnostics/fountain-sim --suite diagnostics --budget full
 }
 
-study() {  # into a new file, since the stored one lists the trials
-    python -m benchmarks.esd_study results/esd-study.csv
-    mv results/esd-study.csv results/reference/
-}
-
-for part in ${*:-leaderboard search cluster table1 weights theory study}; do
+for part in ${*:-leaderboard search cluster table1 weights theory}; do
     case $part in
-        leaderboard | search | cluster | table1 | weights | theory | study) "$part" ;;
-        *) echo "unknown part $part: choose from leaderboard, search, cluster, table1, weights, theory, study" >&2; exit 2 ;;
+        leaderboard | search | cluster | table1 | weights | theory) "$part" ;;
+        *) echo "unknown part $part: choose from leaderboard, search, cluster, table1, weights, theory" >&2; exit 2 ;;
     esac
 done
