@@ -116,7 +116,7 @@ def _kinds(results: Results, metric: str) -> list[np.ndarray]:
     kinds = [homologous] if metric.startswith("ae_h") else [homologous, ~homologous]
     if metric == RANKED_BY:
         graded = np.arange(len(true_distances(results, metric))) >= len(homologous)
-        kinds = [*(np.pad(kind, (0, graded.sum())) for kind in kinds), graded]
+        kinds = [*(np.pad(kind, (0, int(graded.sum()))) for kind in kinds), graded]
     return [kind for kind in kinds if kind.any()]
 
 
