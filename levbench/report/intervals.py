@@ -43,7 +43,7 @@ def has_graded_pairs(results: Results) -> bool:
 
 def has_estimates(row: Row, metric: str) -> bool:
     """Whether the row has this error, from estimates that line up with the plan's test pairs."""
-    return row.has(metric) and row.cell.same_pairs
+    return row.has(metric) and row.cell.same_pairs and bool(row.arrays("calibrated"))
 
 
 def true_distances(results: Results, metric: str) -> np.ndarray:
@@ -116,7 +116,7 @@ def _kinds(results: Results, metric: str) -> list[np.ndarray]:
     kinds = [homologous] if metric.startswith("ae_h") else [homologous, ~homologous]
     if metric == RANKED_BY:
         graded = np.arange(len(true_distances(results, metric))) >= len(homologous)
-        kinds = [*(np.pad(kind, (0, graded.sum())) for kind in kinds), graded]
+        kinds = [*(np.pad(kind, (0, int(graded.sum()))) for kind in kinds), graded]
     return [kind for kind in kinds if kind.any()]
 
 
