@@ -153,7 +153,7 @@ def test_one_substitution_makes_an_oligo_only_if_it_is_as_common_as_one(copies, 
 def test_a_threshold_is_so_many_edits_whatever_else_is_in_the_file(threshold):
     rng = Random(0)
     oligos = primed(rng, 40)
-    twins = [with_substitutions(oligo, [*range(25, 65, 4), 120]) for oligo in oligos]
+    twins = [with_substitutions(oligo, range(25, 124, 9)) for oligo in oligos]
     junk = [bases(rng, 2000) for _ in range(100)]
     labels = labels_of(oligos * 3 + twins + junk, threshold=threshold)
     joined = labels[:40] == labels[120:160]

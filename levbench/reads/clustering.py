@@ -12,7 +12,7 @@ from levbench.reads.centres import revote
 from levbench.reads.distinct import Distinct
 from levbench.reads.grouping import group
 from levbench.reads.merging import merge
-from levbench.reads.noise import RELATED_SHARE, Noise, measured_noise
+from levbench.reads.noise import NO_THRESHOLD, RELATED_SHARE, Noise, measured_noise
 from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
@@ -28,7 +28,8 @@ _SMALL_SHARE, _SMALL_READS = (
     0.25,
     3,
 )  # a small cluster has up to this share of the usual, or so many
-_VERY_NOISY_RATE, _PAIRS_PER_READ = 0.18, 300
+_VERY_NOISY_RATE = 0.18  # edits for each base between two reads
+_PAIRS_PER_READ, _FEW_PAIRS = 300, 20_000_000  # comparisons that do not slow a run by much
 _MOST_ROUNDS = 8
 _SETTLED_SHARE = 0.01  # of the clusters: once a round merges fewer, no other follows
 
@@ -132,15 +133,18 @@ def _merge_until_settled(partition: Partition, noise: Noise, propose: Proposer) 
 
 
 def _small_clusters(partition: Partition, noise: Noise) -> np.ndarray:
-    return np.flatnonzero(partition.sizes <= max(_SMALL_SHARE * noise.coverage, _SMALL_READS))
+    """Those whose centres may be too far from their oligo's to share a k-mer with it."""
+    most = max(_SMALL_SHARE * noise.coverage, _SMALL_READS)
+    return np.flatnonzero((partition.sizes <= most) | (noise.threshold != NO_THRESHOLD))
 
 
 def _kmers_may_fail(partition: Partition, noise: Noise, supply: KmerSupply) -> bool:
     """An embedding compares all pairs, so for only a few reads it must also be affordable."""
     pairs = len(_small_clusters(partition, noise)) * partition.centres.size
-    is_affordable = pairs <= _PAIRS_PER_READ * partition.reads.size
-    is_noisy = noise.rate > _VERY_NOISY_RATE
-    return supply.is_short(noise.rate) and (is_noisy or is_affordable)
+    is_affordable = pairs <= max(_PAIRS_PER_READ * partition.reads.size, _FEW_PAIRS)
+    if noise.threshold != NO_THRESHOLD:  # the edits within it may be spread evenly
+        return is_affordable
+    return supply.is_short(noise.rate) and (noise.rate > _VERY_NOISY_RATE or is_affordable)
 
 
 def _merge_small_clusters(partition: Partition, noise: Noise, propose: Proposer) -> None:
