@@ -12,9 +12,9 @@ from levbench.reads.partition import Partition
 from levbench.reads.proposing import Proposer, renumbered
 from levbench.reads.spans import Spans, fetch
 
-# Batches start small, so that most reads find a leader waiting, and grow up to a size that bounds
-# the memory of their index.
-_FIRST_BATCH, _MOST_BASES = 2000, 150_000_000
+# Batches start small, so that most reads find a leader waiting. They double, since the leaders are
+# indexed again for each.
+_FIRST_BATCH = 2000
 _CANDIDATES = 3
 
 
@@ -28,11 +28,10 @@ def group(
     """Tight groups of distinct reads, with their leaders as centres. An oligo may have several."""
     # A sequence that was read many times is likely free of errors, so it should lead.
     order = np.argsort(-copies, kind="stable").astype(np.int32)
-    largest_batch = int(_MOST_BASES / max(reads.lengths.mean(), 1))
     followed = np.full(reads.size, NO_CANDIDATE, np.int32)  # each read's leader, with the strand
     leaders, start = order[:0], 0
     while start < reads.size:
-        batch = order[start : start + min(max(start, _FIRST_BATCH), largest_batch)]
+        batch = order[start : start + max(start, _FIRST_BATCH)]
         start += len(batch)
         if len(leaders):
             candidates = propose(reads.take(batch), reads.take(leaders), _CANDIDATES)
