@@ -81,8 +81,10 @@ def _edited(centre: np.ndarray, votes: np.ndarray, turnout: int) -> np.ndarray:
         if 2 * for_any > turnout:
             edited[length], length = inserted, length + 1
         if position < len(centre):
+            uncalled, votes[KINDS * position + N] = votes[KINDS * position + N], 0
             kind, for_it, for_any = _favourite(votes, KINDS * position, DELETION + 1)
-            code = kind if for_it > turnout - for_any else centre[position]
+            for_keeping = 0 if centre[position] == N else turnout - for_any - uncalled
+            code = kind if for_it > for_keeping else centre[position]
             if code != DELETION:
                 edited[length], length = code, length + 1
     return edited[:length]

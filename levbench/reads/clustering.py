@@ -79,6 +79,7 @@ def cluster_reads(
     distinct = Distinct.among(pool.reads)
     supply, noise = KmerSupply.of(distinct.reads), pool.noise
     if threshold is not None:  # k-mers must then find reads that are so far apart
+        threshold = min(threshold, int(distinct.reads.lengths.max()))
         rate = min(max(noise.rate, threshold / supply.length), RELATED_SHARE)
         noise = noise._replace(rate=rate, threshold=threshold)
     by_embedding = partial(embedding_proposer, distinct.reads, supply, method, new_index, threads)
@@ -103,7 +104,7 @@ def cluster_reads(
         splits = _split_until_settled(partition, noise, propose, propose_harder)
     else:
         splits, settled = 0, np.arange(partition.centres.size)
-        merge(partition, release(partition, threshold), settled, noise, propose)
+        merge(partition, release(partition, threshold), settled, noise, propose_harder)
     partition.drop_empty()
 
     is_turned = distinct.turned ^ (partition.reads.turned ^ distinct.reads.turned)[distinct.of_read]

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.alignment import KINDS, edits_between, traced_edits
+from levbench.reads.alignment import INSERTION, KINDS, edits_between, traced_edits
 from levbench.reads.distances import edits_in_overlap, telling_parts
 from levbench.reads.noise import Noise, log_likelihood
 from levbench.reads.partition import Members
 from levbench.reads.spans import fetch
+from levbench.sequences import N
 
 # One difference is seldom evidence: an early error in PCR is copied into many reads, and so is an
 # error that the sequencer makes in one context.
@@ -71,7 +72,8 @@ def are_two_oligos(
     apart = edits_between(own, other, max(len(own), len(other)), waves)
     if apart > max(len(own), len(other)):
         return True
-    differences = _differences(traced_edits(own, other, apart, waves), len(own) - len(other), noise)
+    edits = called_edits(own, traced_edits(own, other, apart, waves))
+    differences = _differences(edits, len(own) - len(other), noise)
     is_point_variant = 0 < differences < _CLEAR_DIFFERENCES and len(own) == len(other)
     if is_point_variant and is_as_common_as_an_oligo(size, size + large_size, noise):
         return True
@@ -97,6 +99,17 @@ def is_as_common_as_an_oligo(size: int, cluster_size: int, noise: Noise) -> bool
     """Whether so many of a cluster's reads would not share even one substitution by accident."""
     least = max(_FEWEST_WITH_ONE, _SHARE_OF_COVERAGE * noise.coverage, _GOOD_SHARE * cluster_size)
     return noise.coverage > 0 and noise.rate <= _NOISY_RATE and size >= least
+
+
+@compiled()
+def called_edits(centre: np.ndarray, edits: np.ndarray) -> np.ndarray:
+    """The edits that neither make nor remove an N. A failed cycle gives many reads the same N."""
+    kept = 0
+    for edit in edits:
+        position, kind = divmod(edit, KINDS)
+        edits[kept] = edit
+        kept += kind != N and (kind >= INSERTION or centre[position] != N)
+    return edits[:kept]
 
 
 @compiled()

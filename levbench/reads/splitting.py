@@ -10,6 +10,7 @@ from levbench.reads.evidence import (
     FEWEST_DIFFERENCES,
     Side,
     are_two_oligos,
+    called_edits,
     is_as_common_as_an_oligo,
     repeats_needed,
     size_of,
@@ -106,7 +107,8 @@ def _edits_of_each(
         starts[i + 1] = starts[i]
         if 0 < count <= limit:
             ragged = noise.ragged + abs(len(centre) - len(read))
-            inner = _inner(traced_edits(centre, read, count, waves), ragged, len(centre) - ragged)
+            called = called_edits(centre, traced_edits(centre, read, count, waves))
+            inner = _inner(called, ragged, len(centre) - ragged)
             edits = appended(edits, starts[i], inner)
             starts[i + 1] += len(inner)
     return edits[: starts[-1]], starts

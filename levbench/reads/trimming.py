@@ -5,12 +5,13 @@ lie at a steady distance from those ends are landmarks, which show where to cut 
 are part of what such reads agree on, so they stay.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from levbench.compiling import compiled
-from levbench.reads.mates import Mates, shared_stretches
+from levbench.reads.mates import Mates, random_pairs, shared_stretches
 from levbench.reads.spans import Spans, fetch
 
 _K = 11
@@ -28,7 +29,9 @@ _ROUGH_SPREAD, _STEADY_SPREAD = 20, 6
 _RAGGED_SPREAD = 3  # the fewest between the quartiles of the distance from a ragged read's end
 _SHARING_PAIRS = 0.2  # of the mates, that have the same k-mer of an adapter
 _FOLLOWING_SHARE = 0.75  # of the reads with one k-mer of an adapter, that go on to its next
-_SHORTEST_TAG, _SHORTEST_PAIRING = 4, 3
+_SHORTEST_TAG = _SHORTEST_PAIRING = 3
+_FEWEST_TAGGED = 60  # reads
+_NO_ARM = -1
 
 _AGREEING_LANDMARKS, _AGREEMENT = 3, 6  # so many must put the cut within so many bases
 _SHORTEST_OLIGO = 20
@@ -42,18 +45,11 @@ class _Landmarks(NamedTuple):
         kmers: Their numbers.
         offsets: How far into the oligo each starts. It is negative in an adapter.
         spreads: The bases between the quartiles of each one's position in a read.
-        counts: How often each is seen.
     """
 
     kmers: np.ndarray
     offsets: np.ndarray
     spreads: np.ndarray
-    counts: np.ndarray
-
-    @property
-    def is_ragged(self) -> bool:
-        near = (self.offsets >= 0) & (self.offsets <= _NEAR_LANDMARK)
-        return bool(near.any() and np.median(self.spreads[near]) >= _RAGGED_SPREAD)
 
     def table(self, shift: int = 0) -> np.ndarray:
         """Every k-mer's offset or `_NO_LANDMARK`, for an oligo that starts `shift` bases later."""
@@ -74,25 +70,26 @@ class Trimmer:
         has_two_strands = mates.opposite.sum() > _TWO_STRANDED_SHARE * len(mates.opposite)
         mated, overhangs = _overhangs(reads, mates, opposite=has_two_strands)
         self._tables: dict[int, np.ndarray] = {}
+        self._arm = _NO_ARM
         for end in 0, 1:
             of_mates = _leading_kmers(mated.turn(bool(end)))
             surveyed = reads.take(slice(_SURVEYED_READS)).turn(bool(end))
             found = _find_landmarks(surveyed, of_mates, overhangs[end])
             has_adapter = has_two_strands and _has_adapter(found, of_mates)
-            has_tag = has_two_strands and _has_tag(reads, mates, overhangs, end)
-            if has_adapter and (paired := _paired_bases(found)) >= _SHORTEST_PAIRING:
-                # Then the other end, read inwards, has the same sequence.
-                self._tables = dict.fromkeys((0, 1), found.table(paired))
-                break
+            if has_adapter and end == 0:
+                arm, paired = _paired_arm(found, of_mates)
+                if paired >= _SHORTEST_PAIRING:  # then the other end, read inwards, is the same
+                    self._tables, self._arm = dict.fromkeys((0, 1), found.table(paired)), arm
+                    break
             # Anything else that mates disagree on may be an index, or another file's primer.
-            if has_adapter or has_tag or found.is_ragged:
+            if has_adapter or _is_ragged(found, overhangs[end]) or _has_tag(reads, mates, end):
                 self._tables[end] = found.table()
 
     def cuts(self, reads: Spans) -> np.ndarray:
         """Two rows: the bases to cut from the start of each read, and those from its end."""
         cuts = np.zeros((2, reads.size), np.int32)
         for end, table in self._tables.items():
-            cuts[end] = _oligo_starts(reads.turn(bool(end)), table).clip(0)
+            cuts[end] = _oligo_starts(reads.turn(bool(end)), table, self._arm).clip(0)
         cuts *= reads.lengths - cuts[0] - cuts[1] >= _SHORTEST_OLIGO
         return cuts
 
@@ -116,15 +113,15 @@ def _find_landmarks(surveyed: Spans, of_mates: np.ndarray, overhangs: np.ndarray
     kmers = _leading_kmers(surveyed)
     distinct, counts = np.unique(kmers[kmers >= 0], return_counts=True)
     common = distinct[counts >= max(_COMMON_SHARE * len(kmers), _FEWEST_SIGHTINGS)]
-    counts, (early, _, late) = _quartiles(common, kmers, np.arange(_WINDOW))
+    _, (early, _, late) = _quartiles(common, kmers, np.arange(_WINDOW))
 
     def steady(rows: np.ndarray, starts: np.ndarray, spread: int) -> _Landmarks:
         seen, (low, offsets, high) = _quartiles(common, rows, np.arange(_WINDOW) - starts[:, None])
         is_steady = (seen >= _FEWEST_SIGHTINGS) & (high - low <= spread)
         kept = is_steady & (np.abs(offsets) <= _FURTHEST_LANDMARK)
-        return _Landmarks(common[kept], offsets[kept], (late - early)[kept], counts[kept])
+        return _Landmarks(common[kept], offsets[kept], (late - early)[kept])
 
-    starts = _oligo_starts(surveyed, steady(of_mates, overhangs, _ROUGH_SPREAD).table())
+    starts = _oligo_starts(surveyed, steady(of_mates, overhangs, _ROUGH_SPREAD).table(), _NO_ARM)
     return steady(kmers[starts != _NO_START], starts[starts != _NO_START], _STEADY_SPREAD)
 
 
@@ -151,35 +148,43 @@ def _has_adapter(found: _Landmarks, mated: np.ndarray) -> bool:
     return sharing > _SHARING_PAIRS * len(firsts)
 
 
-def _has_tag(reads: Spans, mates: Mates, overhangs: np.ndarray, end: int) -> bool:
-    """Whether this end has random bases, such as a UMI, that the other strand lacks altogether.
+def _is_ragged(found: _Landmarks, overhangs: np.ndarray) -> bool:
+    """Whether mates often disagree at this end, and the landmarks move about with the oligo's end.
 
-    Reads that stop short of the oligo's end overhang too, but on one strand they agree.
+    A common word in the payloads moves about too, but the oligo's end does not follow it.
     """
-    _, on_one_strand = _overhangs(reads, mates, opposite=False)
-    if not (overhangs.size and on_one_strand.size):
+    near = (found.offsets >= 0) & (found.offsets <= _NEAR_LANDMARK)
+    if not near.any() or np.quantile(overhangs, 0.75) < _RAGGED_SPREAD:
         return False
-    here, there = np.median(overhangs[[end, 1 - end]], axis=1)
-    return bool(here >= there + _SHORTEST_TAG and np.median(on_one_strand[end]) >= here / 2)
+    return bool(np.median(found.spreads[near]) >= _RAGGED_SPREAD)
 
 
-def _paired_bases(found: _Landmarks) -> int:
-    """How far the adapter goes on into what opposite strands agree on.
+def _has_tag(reads: Spans, mates: Mates, end: int) -> bool:
+    """Whether this end has random bases, such as a UMI, on which hardly any two mates agree."""
+    _, overhangs = _overhangs(reads, mates, opposite=False)
+    if overhangs.shape[1] < _FEWEST_TAGGED or np.quantile(overhangs[end], 0.1) < _SHORTEST_TAG:
+        return False
+    # If any two reads are alike, those bases are all that tells the oligos apart.
+    start, stop, _, _ = shared_stretches(*random_pairs(reads, opposite=False).among(reads)).T
+    return bool(np.quantile(stop - start, 0.9) < np.median(reads.lengths) / 2)
+
+
+def _paired_arm(found: _Landmarks, mated: np.ndarray) -> tuple[int, int]:
+    """The last k-mer of the leading adapter, and how far it reaches into what mates agree on.
 
     A ligation adapter's two arms pair with each other, so they look like part of the oligo. But
-    every read has the adapter, and after it the reads part ways, to one primer or the other.
+    every read has the adapter, and after it opposite strands part ways, each to its own primer.
     """
-    place_of = {kmer: place for place, kmer in enumerate(found.kmers.tolist())}
-    last = int(np.argmax(found.counts * (found.offsets <= -_K)))
-    end = int(found.offsets[last]) + _K
-    while end < _FURTHEST_LANDMARK:
-        followers = [(4 * int(found.kmers[last]) + base) % 4**_K for base in range(4)]
-        places = [place_of[kmer] for kmer in followers if kmer in place_of]
-        following = max(places, key=lambda place: found.counts[place], default=last)
-        if following == last or found.counts[following] < _FOLLOWING_SHARE * found.counts[last]:
+    offset_of = dict(zip(found.kmers.tolist(), found.offsets.tolist(), strict=True))
+    counts = Counter(mated[np.isin(mated, found.kmers)].tolist())
+    last = max((kmer for kmer in offset_of if offset_of[kmer] <= -_K), key=counts.__getitem__)
+    for _ in range(2 * _FURTHEST_LANDMARK):
+        followers = [(4 * last + base) % 4**_K for base in range(4)]
+        following = max(followers, key=counts.__getitem__)
+        if counts[following] < _FOLLOWING_SHARE * counts[last]:
             break
-        last, end = following, end + 1
-    return max(min(end, int(found.offsets[last]) + _K), 0)
+        last = following
+    return last, offset_of[last] + _K
 
 
 @compiled()
@@ -202,14 +207,15 @@ def _leading_kmers(reads: Spans) -> np.ndarray:
 
 
 @compiled()
-def _oligo_starts(reads: Spans, table: np.ndarray) -> np.ndarray:
+def _oligo_starts(reads: Spans, table: np.ndarray, arm: int) -> np.ndarray:
     """Where each read's landmarks say that its oligo starts, unless too few of them agree."""
     found = np.full(len(reads.starts), _NO_START, np.int32)
     kmers = np.empty(_WINDOW, np.int32)
     starts, distances = np.empty(_WINDOW, np.int32), np.empty(_WINDOW, np.int32)
     for number in range(len(found)):
         seen = 0
-        for position in range(_roll(fetch(reads, number), kmers)):
+        count = _roll(fetch(reads, number), kmers)
+        for position in range(count):
             if seen >= _AGREEING_LANDMARKS and position > starts[seen - 1] + _FURTHEST_LANDMARK:
                 break
             offset = table[kmers[position]]
@@ -225,4 +231,15 @@ def _oligo_starts(reads: Spans, table: np.ndarray) -> np.ndarray:
                     agreeing += abs(starts[other] - starts[one]) <= _AGREEMENT
                 if agreeing >= max(_AGREEING_LANDMARKS, seen // 3):
                     nearest, found[number] = distances[one], starts[one]
+        if found[number] == _NO_START and count and arm != _NO_ARM:
+            found[number] = _stub_length(kmers[0], arm)
     return found
+
+
+@compiled()
+def _stub_length(first_kmer: int, arm: int) -> int:
+    """How many of the last bases of an adapter a read starts with: too few to be a landmark."""
+    for length in range(_K, _SHORTEST_PAIRING - 1, -1):
+        if first_kmer >> 2 * (_K - length) == arm % 4**length:
+            return length
+    return 0
