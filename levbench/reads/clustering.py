@@ -17,7 +17,7 @@ from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
 from levbench.reads.proposing import KmerSupply, Proposer, embedding_proposer
-from levbench.reads.reassigning import reassign, release
+from levbench.reads.reassigning import crowded, reassign, release
 from levbench.reads.spans import Spans
 from levbench.reads.splitting import split
 from levbench.sequences import Sequences
@@ -101,10 +101,12 @@ def cluster_reads(
 
     progress("splitting", 0)
     if threshold is None:
-        splits = _split_until_settled(partition, noise, propose, propose_harder)
+        splits, doubtful = _split_until_settled(partition, noise, propose, propose_harder)
     else:
-        splits, settled = 0, np.arange(partition.centres.size)
-        merge(partition, release(partition, threshold), settled, noise, propose_harder)
+        splits, doubtful = 0, np.ones(partition.centres.size, bool)
+    # Where oligos lie close together, a far read may be the only one of its own oligo.
+    settled = np.arange(partition.centres.size)
+    merge(partition, release(partition, doubtful, noise), settled, noise, propose_harder)
     partition.drop_empty()
 
     is_turned = distinct.turned ^ (partition.reads.turned ^ distinct.reads.turned)[distinct.of_read]
@@ -157,18 +159,23 @@ def _merge_small_clusters(partition: Partition, noise: Noise, propose: Proposer)
 
 def _split_until_settled(
     partition: Partition, noise: Noise, propose: Proposer, propose_harder: Proposer
-) -> int:
-    """Reads that move to a nearer centre may show a further split. Gives the number of splits."""
+) -> tuple[int, np.ndarray]:
+    """Reads that move to a nearer centre may show a further split.
+
+    Returns:
+        The number of splits, and a mask of the clusters that are crowded.
+    """
     splits, unsettled = 0, np.ones(partition.centres.size, bool)
     for _ in range(_MOST_ROUNDS):
         new_splits = split(partition, unsettled, noise)
         if new_splits:  # the part that left one cluster may have more reads in another
             partition.drop_empty()
             _merge_until_settled(partition, noise, propose)
-        unsettled, splits = reassign(partition, noise, propose, propose_harder), splits + new_splits
+        splits, is_crowded = splits + new_splits, crowded(partition, noise, propose)
+        unsettled = reassign(partition, is_crowded, noise, propose, propose_harder)
         if unsettled.mean() <= _SETTLED_SHARE:
             break
-    return splits
+    return splits, is_crowded
 
 
 def _by_first_appearance(labels: np.ndarray, clusters: int) -> np.ndarray:

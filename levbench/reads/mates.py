@@ -23,6 +23,7 @@ _ENOUGH_MATES = 600
 
 # Any two reads share their primers. Mates share a longer stretch, or nearly all that they have.
 _RANDOM_PAIRS, _RANDOM_QUANTILE = 200, 0.9
+_LESSER, _BEST_QUANTILE = 0.75, 0.8  # of what the best mates share
 _FURTHER_BASES, _NEARLY_ALL = 25, 0.75
 
 
@@ -78,7 +79,18 @@ def find_mates(reads: Spans) -> Mates:
         are_true = _stretch_lengths(firsts, seconds) >= needed
         mate[slots[are_true]] = proposed.second[are_true]
     [slots] = (mate >= 0).nonzero()
-    return Mates(slots // 2, mate[slots], slots % 2 == 1)
+    return _without_lesser(Mates(slots // 2, mate[slots], slots % 2 == 1), reads)
+
+
+def _without_lesser(mates: Mates, reads: Spans) -> Mates:
+    """In a design of few words, other oligos share long stretches too, but not as long."""
+    firsts, seconds = mates.among(reads)
+    shares = _stretch_lengths(firsts, seconds) / np.minimum(firsts.lengths, seconds.lengths)
+    is_lesser = np.zeros(len(shares), bool)
+    for alike in mates.opposite, ~mates.opposite:
+        if alike.any():
+            is_lesser[alike] = shares[alike] < _LESSER * np.quantile(shares[alike], _BEST_QUANTILE)
+    return mates.take(~is_lesser)
 
 
 def _stretch_by_chance(reads: Spans, opposite: bool) -> float:

@@ -18,6 +18,7 @@ from levbench.reads.noise import (
     Noise,
     foreign_edits,
     radius,
+    radius_of_oligo,
     related_edits,
 )
 from levbench.reads.partition import Members, Partition
@@ -199,14 +200,16 @@ def _lead_needed(
     length = min(len(own), len(nearest))
     usual = noise.rate * length
     foreign = _foreign_in_overlap(own, nearest, noise, waves) if edits > usual / 2 + _LEAD else 0
-    if edits <= radius(noise, length):
+    if edits <= radius_of_oligo(noise, length):
         is_partial = is_fragment(own, nearest) or is_fragment(nearest, own)
         return max(foreign // 2, _LEAD) if foreign or is_partial else 0
     gap = abs(len(own) - len(nearest))
     end_to_end = edits_between(own, nearest, edits + int(_GAP_DISCOUNT * gap), waves)
     excess = min(edits, end_to_end - _GAP_DISCOUNT * gap) - usual
     needed = usual + excess / (_WITH_FOREIGN_STRETCH if foreign else _WITH_EVEN_EDITS)
-    return TOO_FAR if needed > noise.unrelated * length else max(int(needed) + 1 - edits, _LEAD)
+    if needed > noise.unrelated * length and edits > radius(noise, length):
+        return TOO_FAR
+    return max(int(needed) + 1 - edits, foreign // 2, _LEAD)
 
 
 @compiled()

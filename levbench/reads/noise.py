@@ -101,6 +101,12 @@ def radius(noise: Noise, length: int) -> int:
 
 
 @compiled()
+def radius_of_oligo(noise: Noise, length: int) -> int:
+    """The edits within which a read lies from the oligo itself, which has no errors of its own."""
+    return radius(noise, length // 2)
+
+
+@compiled()
 def related_edits(noise: Noise, length: int) -> int:
     """The most edits between two sequences of this length that could ever be noise."""
     return int(length * noise.unrelated * RELATED_SHARE / UNRELATED_SHARE)

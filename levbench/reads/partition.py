@@ -59,6 +59,8 @@ class Partition:
 
     def set_centres(self, clusters: np.ndarray, centres: Sequences) -> None:
         """Replace these clusters' centres. Numbers that follow on from the last add clusters."""
+        if not len(clusters):
+            return
         order = np.arange(max(self.centres.size, clusters.max(initial=-1) + 1))
         order[clusters] = self.centres.size + np.arange(len(clusters))
         old_and_new = Sequences.concatenate([self.centres.sequences(), centres])

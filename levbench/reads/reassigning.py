@@ -7,7 +7,7 @@ from levbench.reads.alignment import edits_between, new_waves
 from levbench.reads.centres import is_fragment, revote
 from levbench.reads.distances import TOO_FAR, edits_in_overlap
 from levbench.reads.kmers import NO_CANDIDATE
-from levbench.reads.noise import Noise, is_noise, radius
+from levbench.reads.noise import Noise, is_noise, radius, radius_of_oligo
 from levbench.reads.partition import Partition
 from levbench.reads.proposing import Proposer, renumbered
 from levbench.reads.spans import Spans, fetch
@@ -16,22 +16,22 @@ _CANDIDATES = 4
 
 
 def reassign(
-    partition: Partition, noise: Noise, propose: Proposer, propose_harder: Proposer
+    partition: Partition,
+    is_crowded: np.ndarray,
+    noise: Noise,
+    propose: Proposer,
+    propose_harder: Proposer,
 ) -> np.ndarray:
     """Move the doubtful reads that have a nearer centre, and mark the clusters that changed.
 
-    A read is doubtful if another centre is close by. It is more so if noise does not explain its
+    A read is doubtful if its cluster is crowded. It is more so if noise does not explain its
     edits, and then the proposer that looks harder is used.
     """
     [settled] = (partition.sizes > 1).nonzero()
     changed = np.zeros(partition.centres.size, bool)
     if len(settled) < 2:
         return changed
-    centres, is_crowded = partition.centres, changed.copy()
-    targets = centres.take(settled)
-    is_crowded[settled] = _have_close_neighbour(
-        targets, propose(targets, targets, _CANDIDATES), noise
-    )
+    centres, targets = partition.centres, partition.centres.take(settled)
     is_misfit = _are_misfits(partition.reads, partition.labels, centres, noise)
 
     for chosen, proposer in (is_crowded[partition.labels], propose), (is_misfit, propose_harder):
@@ -46,9 +46,25 @@ def reassign(
     return changed
 
 
-def release(partition: Partition, edits: int) -> np.ndarray:
-    """Make a cluster of each read that is over so many edits from its centre, and give those."""
-    [far] = _are_beyond(partition.reads, partition.labels, partition.centres, edits).nonzero()
+def crowded(partition: Partition, noise: Noise, propose: Proposer) -> np.ndarray:
+    """Marks the clusters of several reads that have another such cluster close by."""
+    is_crowded = partition.sizes > 1
+    if is_crowded.any():
+        centres = partition.centres.take(is_crowded)
+        neighbours = propose(centres, centres, _CANDIDATES)
+        is_crowded[is_crowded.nonzero()] = _have_close_neighbour(centres, neighbours, noise)
+    return is_crowded
+
+
+def release(partition: Partition, chosen: np.ndarray, noise: Noise) -> np.ndarray:
+    """Make a cluster of each read that is far from its centre, among the clusters `chosen` marks.
+
+    Returns:
+        The numbers of the new clusters.
+    """
+    [tried] = chosen[partition.labels].nonzero()
+    reads, labels = partition.reads.take(tried), partition.labels[tried]
+    far = tried[_are_far(reads, labels, partition.centres, noise)]
     partition.labels[far] = alone = partition.centres.size + np.arange(len(far))
     partition.set_centres(alone, partition.reads.take(far).sequences())
     return alone
@@ -59,7 +75,7 @@ def _have_close_neighbour(centres: Spans, candidates: np.ndarray, noise: Noise) 
     has_one, waves = np.zeros(len(candidates), np.bool_), new_waves(centres.lengths.max())
     for cluster in range(len(candidates)):
         own = fetch(centres, cluster)
-        reach = radius(noise, len(own))
+        reach = radius(noise, len(own)) + noise.ragged
         for candidate in candidates[cluster]:
             if candidate != NO_CANDIDATE and candidate // 2 != cluster and not has_one[cluster]:
                 other = fetch(centres, candidate // 2, candidate & 1 == 1)
@@ -99,9 +115,10 @@ def _nearest(
 
 
 @compiled()
-def _are_beyond(reads: Spans, labels: np.ndarray, centres: Spans, edits: int) -> np.ndarray:
-    are_beyond, waves = np.empty(len(labels), np.bool_), new_waves(centres.lengths.max())
+def _are_far(reads: Spans, labels: np.ndarray, centres: Spans, noise: Noise) -> np.ndarray:
+    are_far, waves = np.empty(len(labels), np.bool_), new_waves(centres.lengths.max())
     for number, cluster in enumerate(labels):
         read, centre = fetch(reads, number), fetch(centres, cluster)
-        are_beyond[number] = edits_between(centre, read, edits, waves) > edits
-    return are_beyond
+        limit = radius_of_oligo(noise, len(read))
+        are_far[number] = edits_between(centre, read, limit, waves) > limit
+    return are_far
