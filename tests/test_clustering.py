@@ -7,7 +7,14 @@ import pytest
 from levbench_suites.paper.diagnostics import edited
 from rapidfuzz.distance.Levenshtein import distance
 
-from levbench.data.pools import KINDS, NO_OLIGO, Library, sequence_library, simulate_pool
+from levbench.data.pools import (
+    KINDS,
+    NO_OLIGO,
+    Library,
+    SimulatedPool,
+    sequence_library,
+    simulate_pool,
+)
 from levbench.reads.clustering import cluster_reads
 from levbench.reads.pool import Pool
 from levbench.sequences import Sequences, reverse_complement
@@ -27,6 +34,11 @@ def sequenced(oligos, error_rate, coverage=None, **options):
     return sequence_library(
         Library(oligos, error_rate, coverage, **options), np.random.default_rng(0)
     )
+
+
+def one_strand(oligos, read_of):
+    truth = np.arange(len(oligos)).repeat(12)
+    return SimulatedPool(Sequences.of([read_of(oligos[each]) for each in truth]), truth, oligos)
 
 
 def labels_of(reads, **options):
@@ -70,6 +82,13 @@ def unusual_pool(kind):
         "prefixes": lambda: sequenced([a[:end] for a in long for end in (110, 150)], 0.003, [12]),
         "primer dimers": lambda: sequenced(oligos, 0.005, junk=[oligos[0][:40]] * 300),
         "random tags": lambda: sequenced(oligos, 0.005, molecule_of=lambda s: bases(rng, 10) + s),
+        "tags, one strand": lambda: one_strand(oligos, lambda s: bases(rng, 12) + s),
+        "failed cycle": lambda: one_strand(
+            oligos, lambda s: s[:70] + rng.choice(s[70] + "N") + s[71:]
+        ),
+        "few words": lambda: sequenced(
+            sorted({"".join(a[:20] for a in rng.choices(long[:8], k=6)) for _ in range(150)}), 0.004
+        ),
         "two lengths": lambda: sequenced(primed(rng, 60, 30) + primed(rng, 60, 260), 0.03),
         "barcodes": lambda: sequenced(primed(rng, 120, 20, 60), 0.003),
         "one oligo": lambda: sequenced(oligos[:1], 0.06, [300], molecule_of=ligated),
@@ -83,6 +102,7 @@ def unusual_pool(kind):
     "kind",
     [
         *("overlapping", "prefixes", "primer dimers", "random tags"),
+        *("tags, one strand", "failed cycle", "few words"),
         *("two lengths", "barcodes", "one oligo", "mostly lone"),
     ],
 )
@@ -101,6 +121,25 @@ def test_a_paired_adapter_is_cut_and_the_primers_stay():
         for read, oligo in zip(trimmed, oligos, strict=True)
     ]
     assert np.median(edits) < 0.055 * 186
+
+
+def test_primers_stay_where_most_reads_are_of_one_strand():
+    rng = Random(0)
+    arm, oligos = bases(rng, 12), primed(rng, 100)
+
+    def ligated(oligo):
+        strand = reverse_complement(oligo) if rng.random() < 0.15 else oligo
+        return (
+            bases(rng, rng.randint(0, 9))
+            + "TTGTACTTCGTTCAG"
+            + arm
+            + strand
+            + reverse_complement(arm)[: rng.randint(0, 12)]
+        )
+
+    assert np.median(Pool.of(one_strand(oligos, ligated).reads).reads.lengths) == pytest.approx(
+        150, abs=2
+    )
 
 
 @pytest.mark.parametrize("kind", ["plain", "siblings", "primer-pairs", "fragments", "noisy"])

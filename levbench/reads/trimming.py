@@ -74,7 +74,12 @@ class Trimmer:
         for end in 0, 1:
             of_mates = _leading_kmers(mated.turn(bool(end)))
             surveyed = reads.take(slice(_SURVEYED_READS)).turn(bool(end))
+            tag = _tag_length(reads, mates, end)
             found = _find_landmarks(surveyed, of_mates, overhangs[end])
+            if tag and not _is_ragged(
+                found, overhangs[end]
+            ):  # mates match a few of its bases by chance
+                found = _find_landmarks(surveyed, of_mates, np.full_like(overhangs[end], tag))
             has_adapter = has_two_strands and _has_adapter(found, of_mates)
             if has_adapter and end == 0:
                 arm, paired = _paired_arm(found, of_mates)
@@ -82,7 +87,7 @@ class Trimmer:
                     self._tables, self._arm = dict.fromkeys((0, 1), found.table(paired)), arm
                     break
             # Anything else that mates disagree on may be an index, or another file's primer.
-            if has_adapter or _is_ragged(found, overhangs[end]) or _has_tag(reads, mates, end):
+            if has_adapter or _is_ragged(found, overhangs[end]) or tag:
                 self._tables[end] = found.table()
 
     def cuts(self, reads: Spans) -> np.ndarray:
@@ -145,28 +150,34 @@ def _has_adapter(found: _Landmarks, mated: np.ndarray) -> bool:
     sharing = sum(
         bool(set(a[a >= 0]) & set(b[b >= 0])) for a, b in zip(firsts, seconds, strict=True)
     )
-    return sharing > _SHARING_PAIRS * len(firsts)
+    return sharing > max(_SHARING_PAIRS * len(firsts), _FEWEST_SIGHTINGS)
 
 
 def _is_ragged(found: _Landmarks, overhangs: np.ndarray) -> bool:
     """Whether mates often disagree at this end, and the landmarks move about with the oligo's end.
 
-    A common word in the payloads moves about too, but the oligo's end does not follow it.
+    A common word in the payloads moves about much more, and the oligo's end does not follow it.
     """
     near = (found.offsets >= 0) & (found.offsets <= _NEAR_LANDMARK)
     if not near.any() or np.quantile(overhangs, 0.75) < _RAGGED_SPREAD:
         return False
-    return bool(np.median(found.spreads[near]) >= _RAGGED_SPREAD)
+    return bool(_RAGGED_SPREAD <= np.median(found.spreads[near]) <= _ROUGH_SPREAD)
 
 
-def _has_tag(reads: Spans, mates: Mates, end: int) -> bool:
-    """Whether this end has random bases, such as a UMI, on which hardly any two mates agree."""
+def _tag_length(reads: Spans, mates: Mates, end: int) -> int:
+    """The random bases at this end, such as a UMI, on which hardly any two mates agree.
+
+    It is 0 if they have no one length.
+    """
     _, overhangs = _overhangs(reads, mates, opposite=False)
-    if overhangs.shape[1] < _FEWEST_TAGGED or np.quantile(overhangs[end], 0.1) < _SHORTEST_TAG:
-        return False
+    if overhangs.shape[1] < _FEWEST_TAGGED:
+        return 0
+    least, usual, most = np.quantile(overhangs[end], [0.1, 0.5, 0.75]).astype(int)
     # If any two reads are alike, those bases are all that tells the oligos apart.
     start, stop, _, _ = shared_stretches(*random_pairs(reads, opposite=False).among(reads)).T
-    return bool(np.quantile(stop - start, 0.9) < np.median(reads.lengths) / 2)
+    are_all_alike = np.quantile(stop - start, 0.9) >= np.median(reads.lengths) / 2
+    is_tag = least >= _SHORTEST_TAG and most - usual < _RAGGED_SPREAD and not are_all_alike
+    return int(most) if is_tag else 0
 
 
 def _paired_arm(found: _Landmarks, mated: np.ndarray) -> tuple[int, int]:
