@@ -39,9 +39,10 @@ class GruEuclidean(Rival):
 
         from .neural.gru import Recurrent
         from .neural.networks import Standardised
+        from .neural.products import Dense
 
         trunk = Recurrent(self.width, bidirectional=False, dropout=0)
-        read_out = nn.Linear(trunk.features, self.dim, bias=False)
+        read_out = Dense(trunk.features, self.dim, bias=False)
         # Coordinates with this standard deviation start unrelated reads `far` apart under L2.
         scale = self.far / (2 * self.dim) ** 0.5
         return nn.Sequential(trunk, read_out, Standardised(self.dim, scale))

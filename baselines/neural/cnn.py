@@ -9,7 +9,7 @@ Three identities leave the model and its gradients unchanged:
 Activations are laid out (position, read, channel), which makes every tap a plain matrix product.
 """
 
-from itertools import product
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,12 +20,15 @@ from torch.nn import functional as F
 from levbench.sequences import ALPHABET, PAD
 
 from . import one_hot, upload
+from .products import add_product, linear, product, product_type
+from .winograd import Winograd
 
 STAGES = 5  # each halves the length, which is why padded widths are multiples of 32
 _TAPS = 3  # the kernel size of each of the paper's convolutions
 _OUTSIDE = PAD + 1  # the code for a position beyond either end of the padded read
 _SYMBOLS = _OUTSIDE + 1
 _READS_PER_CHUNK = 256  # few enough that their activations stay in the processor's cache
+_FEWEST_WINOGRAD_CHANNELS = 128  # with fewer, its extra sums cost more than the products it saves
 
 
 class Kernel(NamedTuple):
@@ -68,21 +71,23 @@ class Stage(nn.Module):
 
     def kernel(self) -> Kernel:
         """The convolutions and the pool, fused into one stride-2 convolution."""
-        *inner, outer = (weight.T.unflatten(0, (_TAPS, -1)) for weight in self.weights)
+        dtype = product_type(self.weights[0])
+        *inner, outer = (weight.to(dtype).T.unflatten(0, (_TAPS, -1)) for weight in self.weights)
+        biases = [bias.to(dtype) for bias in self.biases]
         outer = outer / 2  # the pool's mean, taken of a sum of two
         if not inner:
-            return Kernel(outer, self.biases[0], ())
+            return Kernel(outer, biases[0], ())
         products = (inner[0][:, None] @ outer).flatten(0, 1).unbind()
         # Inner tap i followed by outer tap j reaches the same input as fused tap i + j.
-        through = dict(zip(product(range(_TAPS), repeat=2), products, strict=True))
+        through = dict(zip(itertools.product(range(_TAPS), repeat=2), products, strict=True))
         taps = [
             sum(matrix for (i, j), matrix in through.items() if i + j == tap)
             for tap in range(2 * _TAPS - 1)
         ]
-        inner_bias_by_tap = self.biases[0] @ outer
+        inner_bias_by_tap = biases[0] @ outer
         # The inner convolution's output is padded with zeros: take back what it would give there.
         ends = ((-through[2, 0], -inner_bias_by_tap[0]), (-through[0, 2], -inner_bias_by_tap[2]))
-        bias = self.biases[1] + 2 * inner_bias_by_tap.sum(0)
+        bias = biases[1] + 2 * inner_bias_by_tap.sum(0)
         return Kernel(torch.stack(taps), bias, ends)  # type: ignore[arg-type]
 
 
@@ -114,8 +119,11 @@ class CNN(nn.Module):
         table = F.pad(self._first_stage(first, windows), (0, 0, 0, 1))
         # Adding each tap to its neighbour stands in for summing neighbouring positions.
         taps = F.pad(second.taps, (0, 0, 0, 0, 1, 0)) + F.pad(second.taps, (0, 0, 0, 0, 0, 1))
-        products = (table @ taps.transpose(0, 1).flatten(1)).view(-1, taps.shape[2])
+        products = linear(table, taps.transpose(0, 1).flatten(1).T).view(-1, taps.shape[2])
         slots = torch.arange(len(taps), dtype=torch.int32, device=index.device)
+        is_wide = table.shape[1] >= _FEWEST_WINOGRAD_CHANNELS
+        is_precise = table.dtype != torch.bfloat16
+        convolve = Winograd if table.is_cpu and is_wide and is_precise else _Convolve
 
         features = []
         for rows in index.split(_READS_PER_CHUNK, 1):
@@ -125,7 +133,7 @@ class CNN(nn.Module):
             x = _LookUp.apply(products, second.bias, bags.contiguous())
             x = _Activate.apply(x, *second.end_terms(*edges))
             for kernel in rest:
-                x = _Convolve.apply(x, kernel.taps, kernel.bias)
+                x = convolve.apply(x, kernel.taps, kernel.bias)
                 x = _Activate.apply(x[0], *kernel.end_terms(*x[1:]))
             features.append(x.transpose(0, 1).flatten(1))
         return torch.cat(features)
@@ -191,7 +199,7 @@ class _Convolve(torch.autograd.Function):
             sums[0, 0] = sums[0, -1] = 0
         out = bias.expand(outputs, x.shape[1], -1).contiguous()
         for tap, weight in enumerate(taps):
-            out.flatten(0, 1).addmm_(_tap_inputs(sums, tap, outputs), weight)
+            add_product(out.flatten(0, 1), _tap_inputs(sums, tap, outputs), weight)
         ctx.save_for_backward(sums, taps)
         return out, x[0].clone(), x[-1].clone()
 
@@ -201,8 +209,8 @@ class _Convolve(torch.autograd.Function):
         outputs, grad = len(grad), grad.flatten(0, 1)
         sums_grad, taps_grad = torch.zeros_like(sums), taps.new_empty(taps.shape)
         for tap, weight in enumerate(taps):
-            torch.mm(_tap_inputs(sums, tap, outputs).T, grad, out=taps_grad[tap])
-            _tap_inputs(sums_grad, tap, outputs).addmm_(grad, weight.T)
+            taps_grad[tap] = product(_tap_inputs(sums, tap, outputs).T, grad)
+            add_product(_tap_inputs(sums_grad, tap, outputs), grad, weight.T)
         across, within = _split_sums(sums_grad, len(taps) // 2)
         x_grad = sums.new_empty((2 * outputs, *sums.shape[2:]))
         torch.add(within, across[:-1], out=x_grad[0::2])

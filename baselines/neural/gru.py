@@ -1,7 +1,7 @@
 """Torch's GRU, with a faster path on the CPU, where its own is not fused.
 
-Activations are laid out (position, channel, read), so each gate is one contiguous block. A step's
-input, a row of ones and the last state are stacked, so each gate is one matrix product.
+Activations are laid out (position, read, channel). A step is then one matrix product and one
+compiled pass over the gates, and the inputs of all positions are multiplied at once.
 """
 
 from typing import Any
@@ -12,11 +12,12 @@ from torch import Tensor, nn
 
 from levbench.sequences import ALPHABET
 
+from ..kernels.gru import HIDDEN, step, step_back
 from . import one_hot
+from .products import is_cpu_float32, product, product_type
 
-HIDDEN = 64  # the length of a layer's state in each direction, as in the paper
 _LAYERS = 2
-_aten = torch.ops.aten
+_BYTE_VALUES = 256
 
 
 class Recurrent(nn.Module):
@@ -41,79 +42,80 @@ class Recurrent(nn.Module):
     def forward(self, codes: np.ndarray) -> Tensor:
         """A flat row of features for each row of padded codes."""
         x = one_hot(codes, next(self.parameters()))
-        if not x.is_cpu:
+        if not is_cpu_float32(x):
             return self.gru(x.transpose(0, 1))[0].transpose(0, 1).flatten(1)
-        x, weights = x.permute(1, 2, 0), iter(self.gru.all_weights)
+        x, weights = x.transpose(0, 1).to(product_type(x)).contiguous(), iter(self.gru.all_weights)
+        directions = (False, True) if self.gru.bidirectional else (False,)
         for layer in range(_LAYERS):
-            if layer and self.training and self.gru.dropout:
-                x = _dropout(x, self.gru.dropout)
-            forwards = _layer(x, *next(weights))
-            if self.gru.bidirectional:
-                backwards = _layer(x.flip(0), *next(weights)).flip(0)
-                x = torch.cat([forwards, backwards], 1)
-            else:
-                x = forwards
-        return x.flatten(0, 1).T
+            outputs = [_Direction.apply(x, backwards, *next(weights)) for backwards in directions]
+            if layer < _LAYERS - 1:
+                x = torch.cat(outputs, 2) if self.gru.bidirectional else outputs[0]
+                x = _dropout(x, self.gru.dropout) if self.training and self.gru.dropout else x
+        return torch.cat([output.transpose(0, 1) for output in outputs], 2).flatten(1)
 
 
 def _dropout(x: Tensor, share: float) -> Tensor:
-    """Zero this share of the entries. Torch's own draws its mask several times more slowly."""
-    return x * torch.rand_like(x).ge_(share).div_(1 - share)
+    """Zero this share of the entries, to the nearest 256th.
+
+    Each entry costs one random byte. Torch's own dropout draws many times more slowly.
+    """
+    dropped = round(share * _BYTE_VALUES)
+    words = torch.empty(x.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+    kept = words.view(torch.uint8)[: x.numel()].view(x.shape).ge_(dropped)
+    return x * kept.to(x.dtype).mul_(_BYTE_VALUES / (_BYTE_VALUES - dropped))
 
 
-def _layer(x: Tensor, w_input: Tensor, w_state: Tensor, b_input: Tensor, b_state: Tensor) -> Tensor:
-    """One direction of one layer, from torch's weights and biases for the input and the state."""
-    # Torch's rows are those of the reset gate, the update gate and the new state, in that order.
-    gates, new = slice(2 * HIDDEN), slice(2 * HIDDEN, None)
-    b_gates = b_input[gates, None] + b_state[gates, None]
-    w_gates = torch.cat([w_input[gates], b_gates, w_state[gates]], 1)
-    w_new_input = torch.cat([w_input[new], b_input[new, None]], 1)
-    w_new_state = torch.cat([b_state[new, None], w_state[new]], 1)
-    return _Steps.apply(x, w_gates, w_new_input, w_new_state)
+def _array(tensor: Tensor) -> np.ndarray:
+    """The tensor's memory, as the kernels take it."""
+    return (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
 
 
-class _Steps(torch.autograd.Function):
-    """The recurrence over all positions, and its gradient.
+class _Direction(torch.autograd.Function):
+    """One direction of one layer, from torch's weights and biases for the input and the state.
 
-    `gates[:HIDDEN]` is the reset gate and `gates[HIDDEN:]` is the update gate. In `backward`, a
-    name that starts with `d_` is a gradient at one position, and `grad_` is one over all of them.
+    It multiplies in the type of `x`. The gradient overwrites the gates, so it can be taken once.
     """
 
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, w_gates: Tensor, w_new_input: Tensor, w_new_state: Tensor
+        ctx: Any, x: Tensor, backwards: bool, w_input: Tensor, w_state: Tensor, *biases: Tensor
     ) -> Tensor:
-        positions, inputs, reads = x.shape
-        stacked = x.new_empty((positions + 1, inputs + 1 + HIDDEN, reads))
-        stacked[:-1, :inputs], stacked[:, inputs], stacked[0, -HIDDEN:] = x, 1, 0
-        ctx.steps = []
-        for current, next_state in zip(stacked[:-1], stacked[1:, -HIDDEN:], strict=True):
-            gates, from_state = (w_gates @ current).sigmoid_(), w_new_state @ current[inputs:]
-            new = (w_new_input @ current[: inputs + 1]).addcmul_(gates[:HIDDEN], from_state).tanh_()
-            torch.lerp(new, current[-HIDDEN:], gates[HIDDEN:], out=next_state)
-            if any(ctx.needs_input_grad) and not torch.is_inference_mode_enabled():
-                ctx.steps.append((current, gates, from_state, new))
-        ctx.save_for_backward(w_gates, w_new_input, w_new_state)
-        return stacked[1:, -HIDDEN:].contiguous()
+        positions, reads, _ = x.shape
+        w_input, w_state = w_input.to(x.dtype), w_state.to(x.dtype)
+        gates = product(x.flatten(0, 1), w_input.T).view(positions, reads, -1)
+        gated = x.new_empty((positions, reads, HIDDEN))
+        # The states before and after each position are one array, shifted by one.
+        states = x.new_empty((positions + 1, reads, HIDDEN))
+        before, after = (states[1:], states[:-1]) if backwards else (states[:-1], states[1:])
+        order = range(positions)[:: -1 if backwards else 1]
+        before[order[0]] = 0
+
+        bias, state = torch.stack(biases).numpy(), np.zeros((reads, HIDDEN), np.float32)
+        by_position = list(zip(*map(_array, (gates, after, gated)), strict=True))
+        w_state_transposed = w_state.T.contiguous()
+        for position in order:
+            from_state = _array(product(before[position], w_state_transposed))
+            gates_here, *results = by_position[position]
+            step(gates_here, from_state, bias, state, *results)
+        ctx.save_for_backward(x, w_input, w_state)
+        ctx.steps = order, gates, gated, before.detach()
+        return after
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, ...]:
-        w_gates, w_new_input, w_new_state = weights = ctx.saved_tensors
-        grad_gates, grad_new_input, grad_new_state = grads = tuple(map(torch.zeros_like, weights))
-        inputs, d_state = w_new_input.shape[1] - 1, torch.zeros_like(grad[0])
-        grad_x = grad.new_empty((len(grad), inputs, grad.shape[2]))
-        for position in reversed(range(len(grad))):
-            current, gates, from_state, new = ctx.steps.pop()
-            d_state = d_state + grad[position]
-            d_carried = d_state * gates[HIDDEN:]
-            d_new = _aten.tanh_backward(d_state - d_carried, new)
-            d_from_state = d_new * gates[:HIDDEN]
-            d_gates = torch.cat([d_new * from_state, (current[-HIDDEN:] - new).mul_(d_state)])
-            d_gates = _aten.sigmoid_backward(d_gates, gates)
-            grad_gates.addmm_(d_gates, current.T)
-            grad_new_input.addmm_(d_new, current[: inputs + 1].T)
-            grad_new_state.addmm_(d_from_state, current[inputs:].T)
-            d_stacked = w_gates.T @ d_gates
-            torch.addmm(d_stacked[:inputs], w_new_input[:, :inputs].T, d_new, out=grad_x[position])
-            d_state = d_carried.add_(d_stacked[-HIDDEN:]).addmm_(w_new_state[:, 1:].T, d_from_state)
-        return grad_x, *grads
+    def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
+        x, w_input, w_state = ctx.saved_tensors
+        order, gates, gated, before = vars(ctx).pop("steps")
+        d_from_state, d_through_gates = torch.empty_like(gates), torch.zeros_like(before[0])
+        d_state, d_bias = torch.zeros(before[0].shape), torch.zeros(2, gates.shape[2])
+
+        known = list(zip(*map(_array, (gates, gated, before, d_output.contiguous())), strict=True))
+        for position in reversed(order):
+            d_here = d_from_state[position]
+            step_back(*known[position], *map(_array, (d_through_gates, d_state, d_here, d_bias)))
+            d_through_gates = product(d_here, w_state)
+
+        d_gates = gates.flatten(0, 1)
+        d_x = product(d_gates, w_input).view_as(x) if ctx.needs_input_grad[0] else None
+        d_w_input = product(x.flatten(0, 1).T, d_gates).T
+        d_w_state = product(before.flatten(0, 1).T, d_from_state.flatten(0, 1)).T
+        return d_x, None, d_w_input, d_w_state, *d_bias

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from .cnn import CNN
 from .gru import Recurrent
+from .products import Dense
 
 # These sizes are those of Wei et al. (2023).
 _CNN_SHAPES = {  # channels, and convolutions in each stage
@@ -68,9 +69,9 @@ class PaperNetwork(nn.Module):
             self.trunk = CNN(width, channels, depth)
         hidden = _HIDDEN_PER_DIMENSION * dim
         self.head = nn.Sequential(
-            nn.Linear(self.trunk.features, hidden),
+            Dense(self.trunk.features, hidden),
             nn.ReLU(inplace=True),
-            nn.Linear(hidden, dim),
+            Dense(hidden, dim),
             Standardised(dim, scale),
         )
 

@@ -13,6 +13,7 @@ from levbench import Clusters, Training, UserError
 
 from .batches import Batch, grouped, neighbours, paired, with_graded
 from .optimiser import Optimiser
+from .products import allow_bfloat16
 
 Objective = Callable[[Tensor, Batch, float], Tensor]  # as `Learned.objective`
 BatchSource = Callable[[Clusters, np.random.Generator, int, str, float], Iterator[Batch]]
@@ -138,7 +139,10 @@ def train(
     losses, sizes = torch.zeros(steps, device=training.device), np.zeros(steps, int)
     for step, batch in enumerate(islice(batches, steps)):
         share = (step + 0.5) / steps  # the middle of the step, so that no rate is exactly 0
-        loss = objective(embed(batch), batch, share)
+        # Biases that drown the reads' signal would leave too few of bfloat16's digits for it.
+        with allow_bfloat16(recipe.bias_gain == 0):
+            vectors = embed(batch)
+        loss = objective(vectors, batch, share)
         _check_loss(loss)
         loss.backward()
         optimiser.step(recipe.pace(share))
