@@ -9,7 +9,8 @@ Three identities leave the model and its gradients unchanged:
 Activations are laid out (position, read, channel), which makes every tap a plain matrix product.
 """
 
-import itertools
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from torch.nn import functional as F
 from levbench.sequences import ALPHABET, PAD
 
 from . import one_hot, upload
-from .products import add_product, linear, product, product_type
+from .products import add_product, product, product_type
 from .winograd import Winograd
 
 STAGES = 5  # each halves the length, which is why padded widths are multiples of 32
@@ -72,23 +73,23 @@ class Stage(nn.Module):
     def kernel(self) -> Kernel:
         """The convolutions and the pool, fused into one stride-2 convolution."""
         dtype = product_type(self.weights[0])
-        *inner, outer = (weight.to(dtype).T.unflatten(0, (_TAPS, -1)) for weight in self.weights)
-        biases = [bias.to(dtype) for bias in self.biases]
-        outer = outer / 2  # the pool's mean, taken of a sum of two
+        *inner, outer = (weight.to(dtype) for weight in self.weights)
+        *inner_bias, bias = (bias.to(dtype) for bias in self.biases)
+        outer = outer.T.contiguous().view(_TAPS, -1, len(bias)) / 2  # the pool's mean, of a sum
         if not inner:
-            return Kernel(outer, biases[0], ())
-        products = (inner[0][:, None] @ outer).flatten(0, 1).unbind()
+            return Kernel(outer, bias, ())
+        outer = outer.transpose(0, 1).flatten(1)  # (input, tap and output)
+        products = product(inner[0].T, outer).view(_TAPS, -1, _TAPS, len(bias))
+        through = [inner_tap.unbind(1) for inner_tap in products]
         # Inner tap i followed by outer tap j reaches the same input as fused tap i + j.
-        through = dict(zip(itertools.product(range(_TAPS), repeat=2), products, strict=True))
         taps = [
-            sum(matrix for (i, j), matrix in through.items() if i + j == tap)
+            reduce(add, (through[i][tap - i] for i in range(_TAPS) if 0 <= tap - i < _TAPS))
             for tap in range(2 * _TAPS - 1)
         ]
-        inner_bias_by_tap = biases[0] @ outer
+        left, middle, right = (inner_bias[0] @ outer).view(_TAPS, -1)
         # The inner convolution's output is padded with zeros: take back what it would give there.
-        ends = ((-through[2, 0], -inner_bias_by_tap[0]), (-through[0, 2], -inner_bias_by_tap[2]))
-        bias = biases[1] + 2 * inner_bias_by_tap.sum(0)
-        return Kernel(torch.stack(taps), bias, ends)  # type: ignore[arg-type]
+        ends = ((-through[2][0], -left), (-through[0][2], -right))
+        return Kernel(torch.stack(taps), bias + 2 * (left + middle + right), ends)
 
 
 class CNN(nn.Module):
@@ -119,7 +120,7 @@ class CNN(nn.Module):
         table = F.pad(self._first_stage(first, windows), (0, 0, 0, 1))
         # Adding each tap to its neighbour stands in for summing neighbouring positions.
         taps = F.pad(second.taps, (0, 0, 0, 0, 1, 0)) + F.pad(second.taps, (0, 0, 0, 0, 0, 1))
-        products = linear(table, taps.transpose(0, 1).flatten(1).T).view(-1, taps.shape[2])
+        products = product(table, taps.transpose(0, 1).flatten(1)).view(-1, taps.shape[2])
         slots = torch.arange(len(taps), dtype=torch.int32, device=index.device)
         is_wide = table.shape[1] >= _FEWEST_WINOGRAD_CHANNELS
         is_precise = table.dtype != torch.bfloat16
@@ -170,17 +171,17 @@ class _LookUp(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, table: Tensor, bias: Tensor, bags: Tensor) -> Tensor:
         ctx.bags, ctx.rows = bags, len(table)
-        out = bias.new_empty((*bags.shape[:2], len(bias)))
         sums = F.embedding_bag(bags.flatten(0, 1), table.detach(), mode="sum")
-        return torch.add(sums.view_as(out), bias, out=out)
+        return sums.add_(bias).view(*bags.shape[:2], -1).detach()  # no view, so it may be changed
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
         grad = grad.flatten(0, 1)
         rows, order = ctx.bags.flatten().sort(stable=True)
-        starts = torch.searchsorted(rows, torch.arange(ctx.rows, device=rows.device).int())
+        uses = rows.new_zeros(ctx.rows).index_add_(0, rows, torch.ones_like(rows))
+        starts = uses.cumsum(0, dtype=uses.dtype) - uses
         bag_of_entry = order.int().div(ctx.bags.shape[-1], rounding_mode="trunc")
-        return F.embedding_bag(bag_of_entry, grad, starts.int(), mode="sum"), grad.sum(0), None
+        return F.embedding_bag(bag_of_entry, grad, starts, mode="sum"), grad.sum(0), None
 
 
 class _Convolve(torch.autograd.Function):

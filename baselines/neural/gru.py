@@ -1,7 +1,7 @@
 """Torch's GRU, with a faster path on the CPU, where its own is not fused.
 
 Activations are laid out (position, read, channel). A step is then one matrix product and one
-compiled pass over the gates, and the inputs of all positions are multiplied at once.
+compiled pass over the gates, and the inputs of several positions are multiplied at once.
 """
 
 from typing import Any
@@ -18,6 +18,7 @@ from .products import is_cpu_float32, product, product_type
 
 _LAYERS = 2
 _BYTE_VALUES = 256
+_SPAN = 8  # positions whose inputs are multiplied at once: few enough to stay in the cache
 
 
 class Recurrent(nn.Module):
@@ -82,40 +83,47 @@ class _Direction(torch.autograd.Function):
     ) -> Tensor:
         positions, reads, _ = x.shape
         w_input, w_state = w_input.to(x.dtype), w_state.to(x.dtype)
-        gates = product(x.flatten(0, 1), w_input.T).view(positions, reads, -1)
-        gated = x.new_empty((positions, reads, HIDDEN))
         # The states before and after each position are one array, shifted by one.
         states = x.new_empty((positions + 1, reads, HIDDEN))
         before, after = (states[1:], states[:-1]) if backwards else (states[:-1], states[1:])
-        order = range(positions)[:: -1 if backwards else 1]
-        before[order[0]] = 0
-
+        ctx.order, ctx.before, ctx.spans = -1 if backwards else 1, before.detach(), []
+        states[-1 if backwards else 0] = 0
         bias, state = torch.stack(biases).numpy(), np.zeros((reads, HIDDEN), np.float32)
-        by_position = list(zip(*map(_array, (gates, after, gated)), strict=True))
         w_state_transposed = w_state.T.contiguous()
-        for position in order:
-            from_state = _array(product(before[position], w_state_transposed))
-            gates_here, *results = by_position[position]
-            step(gates_here, from_state, bias, state, *results)
+
+        for start in range(0, positions, _SPAN)[:: ctx.order]:
+            span = slice(start, start + _SPAN)
+            gates = product(x[span].flatten(0, 1), w_input.T).view(-1, reads, 3 * HIDDEN)
+            gated = torch.empty_like(after[span])
+            steps = zip(before[span], *map(_array, (gates, after[span], gated)), strict=True)
+            for last_state, gates_here, *results in list(steps)[:: ctx.order]:
+                from_state = _array(product(last_state, w_state_transposed))
+                step(gates_here, from_state, bias, state, *results)
+            if any(ctx.needs_input_grad) and not torch.is_inference_mode_enabled():
+                ctx.spans.append((span, gates, gated))
         ctx.save_for_backward(x, w_input, w_state)
-        ctx.steps = order, gates, gated, before.detach()
         return after
 
     @staticmethod
     def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
         x, w_input, w_state = ctx.saved_tensors
-        order, gates, gated, before = vars(ctx).pop("steps")
-        d_from_state, d_through_gates = torch.empty_like(gates), torch.zeros_like(before[0])
-        d_state, d_bias = torch.zeros(before[0].shape), torch.zeros(2, gates.shape[2])
+        d_x = torch.empty_like(x) if ctx.needs_input_grad[0] else None
+        d_through_gates = torch.zeros_like(ctx.before[0])
+        # What is summed over positions is kept in float32.
+        d_w_input, d_w_state = torch.zeros(w_input.T.shape), torch.zeros(w_state.T.shape)
+        d_bias, d_state = torch.zeros(2, 3 * HIDDEN), np.zeros(d_through_gates.shape, np.float32)
 
-        known = list(zip(*map(_array, (gates, gated, before, d_output.contiguous())), strict=True))
-        for position in reversed(order):
-            d_here = d_from_state[position]
-            step_back(*known[position], *map(_array, (d_through_gates, d_state, d_here, d_bias)))
-            d_through_gates = product(d_here, w_state)
-
-        d_gates = gates.flatten(0, 1)
-        d_x = product(d_gates, w_input).view_as(x) if ctx.needs_input_grad[0] else None
-        d_w_input = product(x.flatten(0, 1).T, d_gates).T
-        d_w_state = product(before.flatten(0, 1).T, d_from_state.flatten(0, 1)).T
-        return d_x, None, d_w_input, d_w_state, *d_bias
+        spans = vars(ctx).pop("spans")
+        while spans:
+            span, gates, gated = spans.pop()
+            before, d_from_state = ctx.before[span], torch.empty_like(gates)
+            known = map(_array, (gates, gated, before, d_output[span].contiguous()))
+            for d_here, *here in list(zip(d_from_state, *known, strict=True))[:: -ctx.order]:
+                step_back(*here, _array(d_through_gates), d_state, _array(d_here), d_bias.numpy())
+                d_through_gates = product(d_here, w_state)
+            d_gates = gates.flatten(0, 1)
+            d_w_input += product(x[span].flatten(0, 1).T, d_gates)
+            d_w_state += product(before.flatten(0, 1).T, d_from_state.flatten(0, 1))
+            if d_x is not None:
+                d_x[span] = product(d_gates, w_input).view_as(x[span])
+        return d_x, None, d_w_input.T, d_w_state.T, *d_bias

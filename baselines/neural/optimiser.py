@@ -12,6 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from .products import product
+
 # Adam's usual settings. Muon's momentum decays as Adam's mean does.
 _MEAN_DECAY = 0.9
 _SQUARE_DECAY = 0.999
@@ -21,6 +23,8 @@ _ADAM_EPSILON = 1e-8
 _NEWTON_SCHULZ_COEFFICIENTS = 3.4445, -4.775, 2.0315
 _NEWTON_SCHULZ_ITERATIONS = 5
 _MOST_BLOCK_ROWS = 240  # the iteration's cost grows as the cube of this
+# A hidden layer too tall for one block trains as well in small ones. An output layer does not.
+_HIDDEN_BLOCK_ROWS = 64
 _SMALLEST_NORM = 1e-30  # so that a gradient of zeros is not divided by zero
 
 
@@ -28,7 +32,7 @@ class Optimiser:
     """Gradient descent by Muon and Adam together.
 
     Args:
-        parameters: The tensors to train.
+        parameters: The tensors to train. The last matrix is taken to be the output layer.
         adam_rate: The learning rate of those with fewer than two dimensions.
         muon_rate: The learning rate of the others. At 0, Adam trains them too.
     """
@@ -40,6 +44,7 @@ class Optimiser:
         self._moments = {p: (torch.zeros_like(p), torch.zeros_like(p)) for p in parameters}
         self._adam_rate, self._muon_rate = adam_rate, muon_rate
         self._steps = 0
+        self._output_layer = next((p for p in reversed(self._moments) if p.ndim > 1), None)
 
     @torch.no_grad()
     def step(self, pace: float) -> None:
@@ -54,8 +59,10 @@ class Optimiser:
                 continue
             mean.lerp_(grad, 1 - _MEAN_DECAY)
             if self._muon_rate and parameter.ndim > 1:
-                nesterov_momentum = grad.lerp(mean, _MEAN_DECAY)
-                update = orthogonalise(nesterov_momentum.flatten(1)).reshape(parameter.shape)
+                nesterov_momentum = grad.lerp_(mean, _MEAN_DECAY).flatten(1)
+                is_split = len(parameter) > _MOST_BLOCK_ROWS and parameter is not self._output_layer
+                block_rows = _HIDDEN_BLOCK_ROWS if is_split else _MOST_BLOCK_ROWS
+                update = orthogonalise(nesterov_momentum, block_rows).reshape(parameter.shape)
                 parameter.sub_(update, alpha=pace * self._muon_rate)
             else:
                 square.mul_(_SQUARE_DECAY).addcmul_(grad, grad, value=1 - _SQUARE_DECAY)
@@ -64,20 +71,22 @@ class Optimiser:
                 parameter.addcdiv_(mean, typical_size, value=-rate)
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
+def orthogonalise(matrix: Tensor, block_rows: int = _MOST_BLOCK_ROWS) -> Tensor:
     """Push the singular values of each block of rows together, so that entries come near ±1.
 
     Blocks cost a fraction of the whole. Each iteration multiplies a block by a polynomial in its
     Gram matrix, so the factors are found on that small matrix alone and applied once at the end.
     """
     rows = len(matrix)
-    block_count = ceil(rows / _MOST_BLOCK_ROWS)
-    missing_rows = -rows % block_count
-    blocks = pad(matrix, (0, 0, 0, missing_rows)).unflatten(0, (block_count, -1))
+    fewest = ceil(rows / block_rows)
+    block_count = min(fewest, fewest + 1, key=lambda count: rows % count > 0)  # to spare padding
+    if missing_rows := -rows % block_count:
+        matrix = pad(matrix, (0, 0, 0, missing_rows))
+    blocks = matrix.unflatten(0, (block_count, -1))
     tall = blocks.shape[1] > blocks.shape[2]
     if tall:  # the Gram matrix of the shorter side is the smaller
         blocks = blocks.mT
-    gram = blocks @ blocks.mT
+    gram = product(blocks, blocks.mT)
 
     # The iteration needs eigenvalues of at most 1, and the norm bounds them. A tiny gradient's
     # norm needs doubles, which MPS lacks.
@@ -89,11 +98,11 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     factors: list[Tensor] = []
     for _ in range(_NEWTON_SCHULZ_ITERATIONS):
         if factors:
-            gram = factors[-1] @ gram @ factors[-1]
+            gram = product(product(factors[-1], gram), factors[-1])
         factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)  # b G + c G²
         factor.diagonal(dim1=1, dim2=2).add_(a)
         factors.append(factor)
 
     to_unit_entries = (blocks.shape[2] / norm).sqrt()
-    blocks = (reduce(torch.matmul, reversed(factors)) * to_unit_entries) @ blocks
+    blocks = product(reduce(product, reversed(factors)) * to_unit_entries, blocks)
     return (blocks.mT if tall else blocks).flatten(0, 1)[:rows]

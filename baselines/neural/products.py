@@ -48,7 +48,7 @@ def is_cpu_float32(tensor: Tensor) -> bool:
 def product(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right`, for two matrices or two equal stacks of them."""
     if not _suits_onednn(left, right):
-        return left @ right
+        return left.mm(right) if left.ndim == 2 else left.bmm(right)
     if left.ndim == 2:
         return _onednn_linear(left, right.T, None)
     return torch.stack([product(*pair) for pair in zip(left, right, strict=True)])

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..kernels.mixing import mix_rows
+from ..kernels.mixing import TERMS_AT_ONCE, mix_rows
 from .products import product
 
 # Where polynomials are evaluated, as (numerator, denominator). These keep rounding small.
@@ -56,7 +56,10 @@ class Winograd(torch.autograd.Function):
 def _mix(weights: np.ndarray, x: Tensor) -> Tensor:
     """Weighted sums along the first dimension of `x`: one for each row of weights."""
     out, rows = x.new_empty((len(weights), *x.shape[1:])), x.contiguous().flatten(1).numpy()
-    mix_rows(np.ascontiguousarray(weights, rows.dtype), rows, out.flatten(1).numpy())
+    padded = np.pad(weights, ((0, 0), (0, -len(rows) % TERMS_AT_ONCE))).astype(rows.dtype, "C")
+    zeros_last = np.argsort(padded == 0, stable=True)
+    sources, padded = zeros_last % len(rows), np.take_along_axis(padded, zeros_last, 1)
+    mix_rows(sources, padded, rows, out.flatten(1).numpy())
     return out
 
 
