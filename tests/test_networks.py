@@ -6,8 +6,11 @@ import pytest
 import torch
 from levbench_baselines.cnn_ed import CnnEd
 from levbench_baselines.gru_euclidean import GruEuclidean
+from levbench_baselines.kernels.gru import _tanh
+from levbench_baselines.neural.cnn import CNN
+from levbench_baselines.neural.trainer import Recipe, _rescale_initial_weights
 from levbench_baselines.levsketch import LevSketch
-from levbench_baselines.neural import batches, one_hot
+from levbench_baselines.neural import batches, one_hot, products
 from levbench_baselines.neural.gru import Recurrent, _dropout
 from levbench_baselines.neural.losses import LOSSES, squared_distances, triplet
 from levbench_baselines.neural.networks import PaperNetwork
@@ -24,7 +27,7 @@ from tests.literal import Literal, as_literal
 
 
 @pytest.mark.parametrize("net", ["cnn5", "cnn10", "cnn5w", "cnn10w"])
-@pytest.mark.parametrize(("width", "reads"), [(32, 5), (96, 3), (160, 7)])
+@pytest.mark.parametrize(("width", "reads"), [(32, 5), (96, 3), (160, 7), (224, 2)])
 def test_fused_network_has_the_outputs_and_gradients_of_the_literal_stack(net, width, reads):
     torch.manual_seed(width)
     fused = PaperNetwork(net, width, 6).double()
@@ -41,25 +44,82 @@ def test_fused_network_has_the_outputs_and_gradients_of_the_literal_stack(net, w
         )
 
 
+def relative_gap(found, expected):
+    return float((found - expected).detach().norm() / expected.detach().norm())
+
+
+@pytest.fixture(params=["plain", "onednn", "bfloat16"])
+def tolerance(request, monkeypatch):
+    """Force each processor's route on this one, and give the relative error that it may make."""
+    if request.param == "onednn" and not torch.backends.mkldnn.is_available():
+        pytest.skip("this torch has no oneDNN")
+    monkeypatch.setattr(products, "PREFERS_ONEDNN", request.param == "onednn")
+    monkeypatch.setattr(products, "HAS_BFLOAT16", request.param == "bfloat16")
+    monkeypatch.setattr(products, "_FEWEST_FOR_ONEDNN", 0)
+    with products.allow_bfloat16(True):
+        yield 0.02 if request.param == "bfloat16" else 1e-5
+
+
 @pytest.mark.parametrize("bidirectional", [False, True])
-def test_our_gru_has_the_outputs_and_gradients_of_torchs(bidirectional):
+@pytest.mark.parametrize("gain", [1, 2])
+def test_our_gru_has_the_outputs_and_gradients_of_torchs(tolerance, bidirectional, gain):
     torch.manual_seed(0)
-    trunk = Recurrent(32, bidirectional=bidirectional, dropout=0.5).double().eval()
-    codes = np.random.default_rng(0).integers(6, size=(5, 32), dtype=np.uint8)
-    x = one_hot(codes, torch.zeros(1).double()).transpose(0, 1)
-    outputs, weights = (
-        (trunk(codes), trunk.gru(x)[0].transpose(0, 1).flatten(1)),
-        torch.randn(5, trunk.features),
-    )
-    torch.testing.assert_close(*outputs)
+    trunk = Recurrent(20, bidirectional=bidirectional, dropout=0.5).eval()
+    for parameter in trunk.parameters():
+        parameter.data *= gain
+    codes = np.random.default_rng(0).integers(6, size=(5, 20), dtype=np.uint8)
+    x = one_hot(codes, torch.zeros(1)).transpose(0, 1)
+    outputs = trunk(codes), trunk.gru(x)[0].transpose(0, 1).flatten(1)
+    assert relative_gap(*outputs) < tolerance
+    weights = torch.randn(5, trunk.features)
     grads = [torch.autograd.grad((each * weights).sum(), trunk.parameters()) for each in outputs]
-    torch.testing.assert_close(*grads)
+    assert max(map(relative_gap, *grads)) < tolerance
+
+
+def test_the_grus_tanh_is_precise_at_every_size():
+    x = np.r_[np.linspace(-12, 12, 999), -1e30, 1e30, 1e-20].astype(np.float32)
+    assert [_tanh(each) for each in x] == pytest.approx(np.tanh(x), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("net", ["cnn5", "cnn10", "cnn5w"])
+def test_every_route_of_products_gives_the_literal_stack(tolerance, net):
+    torch.manual_seed(0)
+    fused = PaperNetwork(net, 32, 6).eval()
+    _rescale_initial_weights(fused, Recipe())
+    literal = Literal(net, 32, 6).copy(fused).eval()
+    codes = np.random.default_rng(0).integers(6, size=(9, 32), dtype=np.uint8)
+    ours, theirs = fused(codes), literal(codes)
+    assert ours.dtype == torch.float32 and relative_gap(ours, theirs) < tolerance
+    with torch.inference_mode():
+        assert relative_gap(fused(codes), theirs) < tolerance
+    (ours.square().sum() + theirs.square().sum()).backward()
+    for expected, found in literal.paired_with(fused):
+        # Rounding flips a few ReLUs, so gradients differ by more than outputs do.
+        assert relative_gap(as_literal(found.grad, expected), expected.grad) < 10 * tolerance
+
+
+@pytest.mark.parametrize(("recipe", "trained_in"), [("levbench", "bfloat16"), ("published", "float32")])
+def test_only_training_from_zero_biases_rounds_to_bfloat16(tiny, monkeypatch, recipe, trained_in):
+    monkeypatch.setattr(products, "HAS_BFLOAT16", True)
+    types, forward = [], CNN.forward
+
+    def spy(self, codes):
+        features = forward(self, codes[:2]).repeat(len(codes) // 2, 1)  # to be quick
+        types.append(str(features.dtype).removeprefix("torch."))
+        return features
+
+    monkeypatch.setattr(CNN, "forward", spy)
+    method = Siamese(dim=2, recipe=recipe)
+    method.fit(training_on(tiny, 0))
+    method.embed(tiny.test.sequences[:2])
+    assert (types[0], types[-1]) == (trained_in, "float32")
+    assert {parameter.dtype for parameter in method.network.parameters()} == {torch.float32}
 
 
 def test_our_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
-    kept = _dropout(torch.ones(100_000), 0.2)
-    assert set(kept.tolist()) == {0, 1.25} and kept.mean() == pytest.approx(1, abs=0.01)
+    kept = _dropout(torch.ones(100_001), 0.75)
+    assert set(kept.tolist()) == {0, 4} and kept.mean() == pytest.approx(1, abs=0.02)
 
 
 def test_a_batch_of_many_chunks_equals_the_literal_stack_in_float32():

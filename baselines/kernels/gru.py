@@ -20,30 +20,30 @@ _SATURATED = np.float32(10)  # beyond this, tanh is 1 in float32
 _OPTIONS: dict[str, Any] = {"fastmath": {"contract", "nsz"}, "error_model": "numpy"}
 
 
-def _load(row: np.ndarray, index: int) -> Any:
+def _load(array: np.ndarray, row: int, column: int) -> Any:
     """An entry as float32. Only compiled code can call this."""
 
 
-def _store(row: np.ndarray, index: int, value: Any) -> None:
+def _store(array: np.ndarray, row: int, column: int, value: Any) -> None:
     """Round a float32 into an entry. Only compiled code can call this."""
 
 
 @overload(_load)
-def _load_by_type(row, index) -> Callable[..., Any]:  # type: ignore[no-untyped-def]
-    if row.dtype == types.uint16:  # bfloat16 is the upper half of a float32
-        return lambda row, index: np.uint32(row[index] << 16).view(np.float32)
-    return lambda row, index: row[index]
+def _load_by_type(array, row, column) -> Callable[..., Any]:  # type: ignore[no-untyped-def]
+    if array.dtype == types.uint16:  # bfloat16 is the upper half of a float32
+        return lambda array, row, column: np.uint32(array[row, column] << 16).view(np.float32)
+    return lambda array, row, column: array[row, column]
 
 
 @overload(_store)
-def _store_by_type(row, index, value) -> Callable[..., None]:  # type: ignore[no-untyped-def]
-    def rounded(row, index, value):  # type: ignore[no-untyped-def]
-        row[index] = np.uint32(np.float32(value).view(np.uint32) + 2**15) >> 16
+def _store_by_type(array, row, column, value) -> Callable[..., None]:  # type: ignore[no-untyped-def]
+    def rounded(array, row, column, value):  # type: ignore[no-untyped-def]
+        array[row, column] = np.uint32(np.float32(value).view(np.uint32) + 2**15) >> 16
 
-    def exact(row, index, value):  # type: ignore[no-untyped-def]
-        row[index] = value
+    def exact(array, row, column, value):  # type: ignore[no-untyped-def]
+        array[row, column] = value
 
-    return rounded if row.dtype == types.uint16 else exact
+    return rounded if array.dtype == types.uint16 else exact
 
 
 @register_jitable(**_OPTIONS)
@@ -85,18 +85,17 @@ def step(
         gated: It receives what the reset gate multiplied, which the gradient needs.
     """
     for read in range(len(gates)):
-        row, recurrent = gates[read], from_state[read]
         for i in range(_NEW):
-            _store(row, i, _sigmoid(_load(row, i) + _load(recurrent, i) + bias[0, i] + bias[1, i]))
+            _store(gates, read, i, _sigmoid(_load(gates, read, i) + _load(from_state, read, i) + bias[0, i] + bias[1, i]))
         for i in range(HIDDEN):
-            remembered = _load(recurrent, _NEW + i) + bias[1, _NEW + i]
-            new = _tanh(_load(row, _NEW + i) + bias[0, _NEW + i] + _load(row, i) * remembered)
-            _store(gated[read], i, remembered)
-            _store(row, _NEW + i, new)
+            remembered = _load(from_state, read, _NEW + i) + bias[1, _NEW + i]
+            new = _tanh(_load(gates, read, _NEW + i) + bias[0, _NEW + i] + _load(gates, read, i) * remembered)
+            _store(gated, read, i, remembered)
+            _store(gates, read, _NEW + i, new)
         for i in range(HIDDEN):
-            new = _load(row, _NEW + i)
-            state[read, i] = new + _load(row, _UPDATE + i) * (state[read, i] - new)
-            _store(output[read], i, state[read, i])
+            new = _load(gates, read, _NEW + i)
+            state[read, i] = new + _load(gates, read, _UPDATE + i) * (state[read, i] - new)
+            _store(output, read, i, state[read, i])
 
 
 @compiled(**_OPTIONS)
@@ -123,22 +122,21 @@ def step_back(
         d_bias: The gradient of `bias`, which is added to.
     """
     for read in range(len(gates)):
-        row, d_row, d_own = gates[read], d_from_state[read], d_state[read]
         for i in range(HIDDEN):
-            d_own[i] += _load(d_output[read], i) + _load(d_through_gates[read], i)
+            d_state[read, i] += _load(d_output, read, i) + _load(d_through_gates, read, i)
         for i in range(HIDDEN):
-            update, new = _load(row, _UPDATE + i), _load(row, _NEW + i)
-            d_replaced = d_own[i] * (_ONE - update)
-            _store(row, _UPDATE + i, d_replaced * update * (_load(last_state[read], i) - new))
-            _store(row, _NEW + i, d_replaced * (_ONE - new * new))
-            d_own[i] *= update
+            update, new = _load(gates, read, _UPDATE + i), _load(gates, read, _NEW + i)
+            d_replaced = d_state[read, i] * (_ONE - update)
+            _store(gates, read, _UPDATE + i, d_replaced * update * (_load(last_state, read, i) - new))
+            _store(gates, read, _NEW + i, d_replaced * (_ONE - new * new))
+            d_state[read, i] *= update
         for i in range(HIDDEN):
-            reset = _load(row, i)
-            d_gated = _load(row, _NEW + i) * reset
-            _store(d_row, _NEW + i, d_gated)
-            _store(row, i, d_gated * (_ONE - reset) * _load(gated[read], i))
+            reset = _load(gates, read, i)
+            d_gated = _load(gates, read, _NEW + i) * reset
+            _store(d_from_state, read, _NEW + i, d_gated)
+            _store(gates, read, i, d_gated * (_ONE - reset) * _load(gated, read, i))
         for i in range(_NEW):
-            d_row[i] = row[i]
+            d_from_state[read, i] = gates[read, i]
         for i in range(3 * HIDDEN):
-            d_bias[0, i] += _load(row, i)
-            d_bias[1, i] += _load(d_row, i)
+            d_bias[0, i] += _load(gates, read, i)
+            d_bias[1, i] += _load(d_from_state, read, i)

@@ -23,8 +23,8 @@ _ADAM_EPSILON = 1e-8
 _NEWTON_SCHULZ_COEFFICIENTS = 3.4445, -4.775, 2.0315
 _NEWTON_SCHULZ_ITERATIONS = 5
 _MOST_BLOCK_ROWS = 240  # the iteration's cost grows as the cube of this
-# A hidden layer too tall for one block trains as well in small ones. An output layer does not.
-_HIDDEN_BLOCK_ROWS = 64
+# A hidden layer too tall for one block trains as well in blocks of this size, but not of half.
+_HIDDEN_BLOCK_ROWS = 128
 _SMALLEST_NORM = 1e-30  # so that a gradient of zeros is not divided by zero
 
 
@@ -78,8 +78,7 @@ def orthogonalise(matrix: Tensor, block_rows: int = _MOST_BLOCK_ROWS) -> Tensor:
     Gram matrix, so the factors are found on that small matrix alone and applied once at the end.
     """
     rows = len(matrix)
-    fewest = ceil(rows / block_rows)
-    block_count = min(fewest, fewest + 1, key=lambda count: rows % count > 0)  # to spare padding
+    block_count = ceil(rows / block_rows)
     if missing_rows := -rows % block_count:
         matrix = pad(matrix, (0, 0, 0, missing_rows))
     blocks = matrix.unflatten(0, (block_count, -1))
