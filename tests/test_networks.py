@@ -7,14 +7,14 @@ import torch
 from levbench_baselines.cnn_ed import CnnEd
 from levbench_baselines.gru_euclidean import GruEuclidean
 from levbench_baselines.kernels.gru import _tanh
-from levbench_baselines.neural.cnn import CNN
-from levbench_baselines.neural.trainer import Recipe, _rescale_initial_weights
 from levbench_baselines.levsketch import LevSketch
 from levbench_baselines.neural import batches, one_hot, products
+from levbench_baselines.neural.cnn import CNN
 from levbench_baselines.neural.gru import Recurrent, _dropout
 from levbench_baselines.neural.losses import LOSSES, squared_distances, triplet
 from levbench_baselines.neural.networks import PaperNetwork
 from levbench_baselines.neural.optimiser import Optimiser, orthogonalise
+from levbench_baselines.neural.trainer import Recipe, _rescale_initial_weights
 from levbench_baselines.neuroseed import NeuroSeed
 from levbench_baselines.rival import fit_power_law
 from levbench_baselines.siamese import Siamese
@@ -98,7 +98,9 @@ def test_every_route_of_products_gives_the_literal_stack(tolerance, net):
         assert relative_gap(as_literal(found.grad, expected), expected.grad) < 10 * tolerance
 
 
-@pytest.mark.parametrize(("recipe", "trained_in"), [("levbench", "bfloat16"), ("published", "float32")])
+@pytest.mark.parametrize(
+    ("recipe", "trained_in"), [("levbench", "bfloat16"), ("published", "float32")]
+)
 def test_only_training_from_zero_biases_rounds_to_bfloat16(tiny, monkeypatch, recipe, trained_in):
     monkeypatch.setattr(products, "HAS_BFLOAT16", True)
     types, forward = [], CNN.forward

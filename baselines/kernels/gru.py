@@ -86,10 +86,21 @@ def step(
     """
     for read in range(len(gates)):
         for i in range(_NEW):
-            _store(gates, read, i, _sigmoid(_load(gates, read, i) + _load(from_state, read, i) + bias[0, i] + bias[1, i]))
+            _store(
+                gates,
+                read,
+                i,
+                _sigmoid(
+                    _load(gates, read, i) + _load(from_state, read, i) + bias[0, i] + bias[1, i]
+                ),
+            )
         for i in range(HIDDEN):
             remembered = _load(from_state, read, _NEW + i) + bias[1, _NEW + i]
-            new = _tanh(_load(gates, read, _NEW + i) + bias[0, _NEW + i] + _load(gates, read, i) * remembered)
+            new = _tanh(
+                _load(gates, read, _NEW + i)
+                + bias[0, _NEW + i]
+                + _load(gates, read, i) * remembered
+            )
             _store(gated, read, i, remembered)
             _store(gates, read, _NEW + i, new)
         for i in range(HIDDEN):
@@ -127,7 +138,9 @@ def step_back(
         for i in range(HIDDEN):
             update, new = _load(gates, read, _UPDATE + i), _load(gates, read, _NEW + i)
             d_replaced = d_state[read, i] * (_ONE - update)
-            _store(gates, read, _UPDATE + i, d_replaced * update * (_load(last_state, read, i) - new))
+            _store(
+                gates, read, _UPDATE + i, d_replaced * update * (_load(last_state, read, i) - new)
+            )
             _store(gates, read, _NEW + i, d_replaced * (_ONE - new * new))
             d_state[read, i] *= update
         for i in range(HIDDEN):

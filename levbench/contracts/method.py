@@ -133,6 +133,13 @@ class Method(Plugin):
         for key, array in state.items():
             vars(self)[key] = array if array.ndim else array.item()
 
+    def fit_cost(self) -> float:
+        """How long `fit` takes with these parameters, relative to other settings of this method.
+
+        A rough guess will do. It only tells a run how much time is left.
+        """
+        return 1
+
     def notes(self) -> str:
         """A sentence that a reader of the results should know about this fit, if there is one."""
         return ""

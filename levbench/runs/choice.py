@@ -2,10 +2,13 @@
 
 from copy import copy, deepcopy
 from dataclasses import dataclass, field
+from math import inf
+from numbers import Real
 from typing import Any
 
 import cloudpickle
 
+from levbench.contracts.method import Method
 from levbench.contracts.plugin import Plugin, create, implementation
 from levbench.errors import UserError, one_line, without_folders
 from levbench.keys import objects
@@ -69,6 +72,7 @@ class Choice:
     code: Code
     summary: str  # the first line of its docstring
     citation: str
+    fit_cost: float = 1  # as `Method.fit_cost`
 
     def create(self) -> Any:
         """A new instance."""
@@ -138,7 +142,11 @@ def choice_of(origin: ByName | InMemory, label: str, name: str) -> Choice:
     shown = {key: without_folders(v) if isinstance(v, str) else v for key, v in params.items()}
     summary = (type(plugin).__doc__ or "").strip().partition("\n")[0]
     citation = str(getattr(plugin, "citation", ""))
-    return Choice(without_folders(label), name, parent, shown, origin, code, summary, citation)
+    cost = plugin.fit_cost() if isinstance(plugin, Method) else 1
+    if not (isinstance(cost, Real) and 0 < float(cost) < inf):
+        raise UserError(f"the fit_cost of {name} must be a number above 0, not {cost!r}")
+    label = without_folders(label)
+    return Choice(label, name, parent, shown, origin, code, summary, citation, float(cost))
 
 
 def _checked_params(plugin: Plugin) -> dict[str, Any]:

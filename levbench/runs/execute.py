@@ -7,9 +7,11 @@ from levbench.errors import Damaged
 from levbench.keys.opened import still_hold
 from levbench.records import Cell, Folder, Record, Result
 from levbench.runs.backend import Backend
+from levbench.runs.fitting import model_path
 from levbench.runs.job import Job
 from levbench.runs.plan import Stage, Work
-from levbench.runs.progress import Progress
+from levbench.runs.progress import Progress, one_of_each_first
+from levbench.runs.saved import Saved
 
 
 class Execution:
@@ -46,15 +48,20 @@ class Execution:
         """Go stage by stage. The first fits the models, and the rest find them in the cache."""
         for record in self._outdated:
             self.folder.set_aside(record)
+        tried: set[str] = set()  # the fits that this run has asked for
         for number, stage in enumerate(self.work.stages):
             cells = self._cells_waiting_for(stage)
             for key in cells.keys() & self.work.obstacles.keys():
                 self._keep(key, cells.pop(key), stage, self.work.obstacles[key])
-            jobs = [self.work.jobs[key] for key in cells]
+            jobs = one_of_each_first([self.work.jobs[key] for key in cells])
             if number == 0:
                 jobs = [replace(job, refit=refit or self._failed_before(job)) for job in jobs]
+            elif stage.timed:
+                _refit([job for job in jobs if job.fit_key not in tried], backend, live)
+            tried |= {job.fit_key for job in jobs}
             verb = "Timed" if stage.timed else "Measured" if number else "Fitted"
-            with Progress(verb, jobs, 1 if stage.timed else backend.slots, live) as progress:
+            slots = 1 if stage.timed else backend.slots
+            with Progress(verb, jobs, slots, live, fitting=number == 0) as progress:
                 for job, result in backend.run(jobs, progress.advance, alone=stage.timed):
                     self._keep(job.key, cells[job.key], stage, result)
                     progress.finish(job, result)
@@ -88,3 +95,20 @@ class Execution:
             **dict(result),
         )
         self.folder.save(record)
+
+
+def _refit(timings: list[Job], backend: Backend, live: bool) -> None:
+    """Fit side by side the models that the cache lacks. Each timing would fit its own, alone.
+
+    A fit that fails here is left to its timing, which records the reason.
+    """
+    jobs = [
+        replace(job, plugins={"method": job.subject})
+        for job in timings
+        if "method" in job.plugins
+        and not isinstance(job.subject.origin, Saved)
+        and not model_path(job.fit_key).exists()
+    ]
+    with Progress("Refitted", jobs, backend.slots, live) as progress:
+        for job, result in backend.run(jobs, progress.advance, alone=False):
+            progress.finish(job, result)

@@ -1,5 +1,6 @@
 """Telling the user how far a run has come and how long it has left."""
 
+from collections import defaultdict
 from statistics import median
 from threading import Lock
 from time import monotonic
@@ -8,7 +9,6 @@ from rich.console import Console
 from rich.text import Text
 
 from levbench.records import Result
-from levbench.runs.choice import Choice
 from levbench.runs.job import Job
 
 _QUIET_SECONDS = 30  # the longest that a log goes without a line
@@ -17,8 +17,14 @@ _QUIET_SECONDS = 30  # the longest that a log goes without a line
 class Progress:
     """A line for each job that ends, and between them a live status or a heartbeat."""
 
-    def __init__(self, verb: str, jobs: list[Job], slots: int, live: bool = True) -> None:
-        """A `live` status redraws itself, which would write over a debugger's prompt."""
+    def __init__(
+        self, verb: str, jobs: list[Job], slots: int, live: bool = True, fitting: bool = True
+    ) -> None:
+        """A `live` status redraws itself, which would write over a debugger's prompt.
+
+        The jobs are `fitting` if their models are yet to be made.
+        """
+        self._costs = {job.key: job.subject.fit_cost if fitting else 1 for job in jobs}
         self._verb, self._slots, self._live = verb, slots, live
         self._jobs = {job.key: job for job in jobs}
         self._first: dict[str, tuple[float, float]] = {}  # when a job first showed progress
@@ -56,7 +62,10 @@ class Progress:
         """Say how a job ended."""
         with self._lock:
             self._done.add(job.key)
-            self._lengths[job.key] = result.seconds
+            if result.status == "ok":
+                self._lengths[job.key] = result.seconds
+            else:  # how soon it failed says nothing about the others
+                self._lengths.pop(job.key, None)
             outcome = f"{result.seconds:.0f} s" if result.status == "ok" else result.reason
             self._say(
                 f"{self._summary()}: {job.subject.label} seed {job.conditions.seed}, {outcome}"
@@ -71,21 +80,34 @@ class Progress:
         now, waiting = monotonic(), self._jobs.keys() - self._done
         if not (self._lengths and waiting):
             return summary
-        each = [max(0, self._length(key) - now + self._started.get(key, now)) for key in waiting]
+        lengths = {key: self._length(key) for key in waiting}
+        each = [
+            max(0, (length or 0) - now + self._started.get(key, now))
+            for key, length in lengths.items()
+        ]
         left = max(max(each), sum(each) / self._slots)
-        return f"{summary}, about {left // 60:.0f}:{int(left % 60):02d} left"
+        certainty = "at least" if None in lengths.values() else "about"
+        return f"{summary}, {certainty} {left // 60:.0f}:{int(left % 60):02d} left"
 
-    def _length(self, key: str) -> float:
-        """A job takes about as long as those most like it."""
+    def _length(self, key: str) -> float | None:
+        """For its cost, a job takes about as long as those of its method that are most like it."""
         if key in self._lengths:
             return self._lengths[key]
-        subject = self._jobs[key].subject
-        timed = {other: self._jobs[other].subject for other in self._lengths}
-        same_name = [other for other in timed if timed[other].name == subject.name]
-        alike = [each for each in same_name if _variant(timed[each]) == _variant(subject)]
-        return median(self._lengths[other] for other in alike or same_name or timed)
+        subject, guesses = self._jobs[key].subject, defaultdict(list)
+        for other_key, length in self._lengths.items():
+            other = self._jobs[other_key].subject
+            if other.implementation == subject.implementation:
+                same_cost = other.fit_cost == subject.fit_cost
+                same_params = sum(other.params.get(k) == v for k, v in subject.params.items())
+                guess = length * self._costs[key] / self._costs[other_key]
+                guesses[same_cost, same_params].append(guess)
+        return median(guesses[max(guesses)]) if guesses else None
 
 
-def _variant(choice: Choice) -> list[object]:
-    """A method's first parameter tends to decide its cost, as the kind of network does."""
-    return list(choice.params.values())[:1]
+def one_of_each_first(jobs: list[Job]) -> list[Job]:
+    """The jobs, led by one for each method and cost, so that the time left is soon known."""
+    leaders: dict[tuple[str, float], Job] = {}
+    for job in jobs:
+        leaders.setdefault((job.subject.implementation, job.subject.fit_cost), job)
+    keys = {job.key for job in leaders.values()}
+    return sorted(jobs, key=lambda job: job.key not in keys)
