@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
+from timeit import repeat
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from levbench_baselines.cgk import CGK
 from levbench_baselines.neural import one_hot
 from levbench_baselines.neural.gru import Recurrent
 from levbench_baselines.neural.optimiser import Optimiser
+from levbench_baselines.neural.products import allow_bfloat16
 from levbench_baselines.siamese import Siamese
 from tabulate import tabulate
 
@@ -54,8 +56,11 @@ def validation_errors(method: Method, data: Dataset) -> np.ndarray:
 
 
 def best_rate(work: Callable[[int], object], sizes: tuple[int, ...]) -> float:
-    """Items a second at the best of the sizes: the median of five calls, after a warm-up."""
-    return max(size / median([seconds(work, size) for _ in range(6)][1:]) for size in sizes)
+    """Items a processor second at the best of the sizes: the median of five, after a warm-up."""
+    times = {
+        size: repeat(partial(work, size), timer=process_time, number=1, repeat=6) for size in sizes
+    }
+    return max(size / median(times[size][1:]) for size in sizes)
 
 
 def rates(work: str, ours: float, theirs: float) -> Line:
@@ -86,7 +91,8 @@ def networks(data: Dataset) -> Iterator[Line]:
         recipe, adam = method.training_recipe(), torch.optim.Adam(plain.parameters(), fused=True)
         muon = Optimiser(method.network.parameters(), recipe.adam_rate, recipe.muon_rate)
         our_step = partial(step, method.network.train(), partial(muon.step, 0.1))
-        ours = best_rate(our_step, (recipe.size,))
+        with allow_bfloat16(True):
+            ours = best_rate(our_step, (recipe.size,))
         plain_step = partial(step, plain.train(), lambda: (adam.step(), adam.zero_grad()))  # noqa: B023
         yield rates(f"training step, {net}", ours, best_rate(plain_step, (32, 64, 128, 256)))
 
@@ -100,14 +106,15 @@ def gru(data: Dataset) -> Iterator[Line]:
     def rate(trunk: Callable[[int], torch.Tensor], sizes: tuple[int, ...], train: bool) -> float:
         with torch.inference_mode(not train):
             return best_rate(
-                (lambda n: trunk(n).square().sum().backward()) if train else trunk, sizes
+                (lambda n: trunk(n).float().square().sum().backward()) if train else trunk, sizes
             )
 
     for name, both in ("gru-euclidean", False), ("Table 1's GRU", True):
         trunk = Recurrent(data.width, bidirectional=both, dropout=0.5 * both)
         for work, train in ("gradient", True), ("embedding", False):
             trunk.train(train)
-            ours = rate(lambda size: trunk(codes[:size]), (256,), train)  # noqa: B023
+            with allow_bfloat16(train):
+                ours = rate(lambda size: trunk(codes[:size]), (256,), train)  # noqa: B023
             yield rates(
                 f"{work}, layers of {name}",
                 ours,

@@ -86,23 +86,13 @@ def step(
     """
     for read in range(len(gates)):
         for i in range(_NEW):
-            _store(
-                gates,
-                read,
-                i,
-                _sigmoid(
-                    _load(gates, read, i) + _load(from_state, read, i) + bias[0, i] + bias[1, i]
-                ),
-            )
+            total = _load(gates, read, i) + _load(from_state, read, i) + bias[0, i] + bias[1, i]
+            _store(gates, read, i, _sigmoid(total))
         for i in range(HIDDEN):
+            from_input = _load(gates, read, _NEW + i) + bias[0, _NEW + i]
             remembered = _load(from_state, read, _NEW + i) + bias[1, _NEW + i]
-            new = _tanh(
-                _load(gates, read, _NEW + i)
-                + bias[0, _NEW + i]
-                + _load(gates, read, i) * remembered
-            )
             _store(gated, read, i, remembered)
-            _store(gates, read, _NEW + i, new)
+            _store(gates, read, _NEW + i, _tanh(from_input + _load(gates, read, i) * remembered))
         for i in range(HIDDEN):
             new = _load(gates, read, _NEW + i)
             state[read, i] = new + _load(gates, read, _UPDATE + i) * (state[read, i] - new)

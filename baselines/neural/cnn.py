@@ -1,6 +1,6 @@
 """The paper's convolutional stack, computed with a fraction of its multiplications.
 
-Three identities leave the model and its gradients unchanged:
+Three identities, and on the CPU a fourth in `winograd`, leave the model and its gradients unchanged:
 
 - Two convolutions with nothing between them are one, plus a term at each end.
 - A convolution and an average pool are a sum of neighbours and a stride-2 convolution.
@@ -29,6 +29,7 @@ _TAPS = 3  # the kernel size of each of the paper's convolutions
 _OUTSIDE = PAD + 1  # the code for a position beyond either end of the padded read
 _SYMBOLS = _OUTSIDE + 1
 _READS_PER_CHUNK = 256  # few enough that their activations stay in the processor's cache
+_WINDOWS_MULTIPLE = 32  # tables come in few sizes, since oneDNN compiles a product for each
 _FEWEST_WINOGRAD_CHANNELS = 128  # with fewer, its extra sums cost more than the products it saves
 
 
@@ -161,6 +162,7 @@ def _distinct_windows(codes: np.ndarray, reach: int) -> tuple[np.ndarray, np.nda
     present = np.flatnonzero(np.bincount(number.ravel()))
     row = np.empty(_SYMBOLS**size, np.int32)
     row[present] = np.arange(len(present))
+    present = np.pad(present, (0, -len(present) % _WINDOWS_MULTIPLE))
     index = np.pad(row[number], ((reach, reach), (0, 0)), constant_values=len(present))
     return np.stack(np.unravel_index(present, (_SYMBOLS,) * size), axis=1), index
 

@@ -19,7 +19,7 @@ HAS_BFLOAT16 = _HAS_AVX512 and bool(_FEATURES.get("avx512_bf16") or _FEATURES.ge
 # Torch multiplies float32 with MKL, which keeps its AVX-512 kernels for Intel's processors.
 # oneDNN uses them on AMD's too, which are those with SSE4a.
 PREFERS_ONEDNN = _HAS_AVX512 and bool(_FEATURES.get("sse4a"))
-_FEWEST_FOR_ONEDNN = 2**20  # multiplications. Below this, its set-up costs more than it saves.
+_FEWEST_FOR_ONEDNN = 2**21  # multiplications. Below this, its set-up costs more than it saves.
 
 _bfloat16_allowed = ContextVar("bfloat16_allowed", default=False)
 
