@@ -5,7 +5,7 @@ m outputs from r taps with m + r - 1 matrix products, in place of m r. The price
 positions before and after, which magnify rounding too much for any type coarser than float32.
 """
 
-from functools import cache
+from functools import cache, cached_property
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -22,12 +22,36 @@ _LARGEST_TILE = 5  # the most outputs that so many points give from three taps
 _ROUNDING = 1e-12  # an entry of an inverse that is smaller than this is truly zero
 
 
+class _Sums:
+    """Weighted sums along a tensor's first dimension: one for each row of a sparse matrix."""
+
+    def __init__(self, matrix: np.ndarray) -> None:
+        self._matrix, columns = matrix, matrix.shape[1]
+        padded = np.pad(np.ascontiguousarray(matrix), ((0, 0), (0, -columns % TERMS_AT_ONCE)))
+        zeros_last = np.argsort(padded == 0, stable=True)
+        self._sources = zeros_last % columns
+        self._weights = np.take_along_axis(padded, zeros_last, 1)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        out, rows = (
+            x.new_empty((len(self._matrix), *x.shape[1:])),
+            x.contiguous().flatten(1).numpy(),
+        )
+        mix_rows(self._sources, self._weights.astype(rows.dtype), rows, out.flatten(1).numpy())
+        return out
+
+    @cached_property
+    def transposed(self) -> "_Sums":
+        """The sums that take a gradient back through these."""
+        return _Sums(self._matrix.T)
+
+
 class _Scheme(NamedTuple):
     """The sums that surround the products. Rows of the products are ordered (product, tile)."""
 
-    of_inputs: np.ndarray  # (product and tile, input position)
-    of_taps: np.ndarray  # (product, tap)
-    of_products: np.ndarray  # (output position, product and tile)
+    of_inputs: _Sums
+    of_taps: _Sums
+    of_products: _Sums
 
 
 class Winograd(torch.autograd.Function):
@@ -36,31 +60,22 @@ class Winograd(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, taps: Tensor, bias: Tensor) -> tuple[Tensor, ...]:
         ctx.scheme = scheme = _scheme(len(x) // 2, len(taps))
-        weights = _mix(scheme.of_taps, taps)
-        inputs = _mix(scheme.of_inputs, x).view(len(weights), -1, x.shape[2])
+        weights = scheme.of_taps(taps)
+        inputs = scheme.of_inputs(x).view(len(weights), -1, x.shape[2])
         products = product(inputs, weights).view(-1, x.shape[1], len(bias))
         ctx.save_for_backward(inputs, weights)
-        return _mix(scheme.of_products, products).add_(bias), x[0].clone(), x[-1].clone()
+        return scheme.of_products(products).add_(bias), x[0].clone(), x[-1].clone()
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor, first: Tensor, last: Tensor) -> tuple[Tensor, ...]:
         (inputs, weights), scheme = ctx.saved_tensors, ctx.scheme
-        products_grad = _mix(scheme.of_products.T, grad).view(len(weights), -1, grad.shape[2])
+        products_grad = scheme.of_products.transposed(grad).view(len(weights), -1, grad.shape[2])
         inputs_grad = product(products_grad, weights.mT).view(-1, *first.shape)
-        x_grad = _mix(scheme.of_inputs.T, inputs_grad)
+        x_grad = scheme.of_inputs.transposed(inputs_grad)
         x_grad[0] += first
         x_grad[-1] += last
-        return x_grad, _mix(scheme.of_taps.T, product(inputs.mT, products_grad)), grad.sum((0, 1))
-
-
-def _mix(weights: np.ndarray, x: Tensor) -> Tensor:
-    """Weighted sums along the first dimension of `x`: one for each row of weights."""
-    out, rows = x.new_empty((len(weights), *x.shape[1:])), x.contiguous().flatten(1).numpy()
-    padded = np.pad(weights, ((0, 0), (0, -len(rows) % TERMS_AT_ONCE))).astype(rows.dtype, "C")
-    zeros_last = np.argsort(padded == 0, stable=True)
-    sources, padded = zeros_last % len(rows), np.take_along_axis(padded, zeros_last, 1)
-    mix_rows(sources, padded, rows, out.flatten(1).numpy())
-    return out
+        taps_grad = scheme.of_taps.transposed(product(inputs.mT, products_grad))
+        return x_grad, taps_grad, grad.sum((0, 1))
 
 
 @cache
@@ -78,7 +93,7 @@ def _scheme(outputs: int, taps: int) -> _Scheme:
                 lefts = 2 * (start + np.arange(len(inputs)))[:, None] + parity - taps // 2
                 of_inputs.append(inputs @ ((positions == lefts) | (positions == lefts + 1)))
                 of_products.append(results @ np.eye(tile, outputs, start))
-    return _Scheme(np.array(of_inputs), np.array(of_taps), np.array(of_products).T)
+    return _Scheme(*map(_Sums, (np.array(of_inputs), np.array(of_taps), np.array(of_products).T)))
 
 
 def _filtering(outputs: int, taps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
