@@ -113,7 +113,7 @@ class CNN(nn.Module):
         self.features = channels * width // 2**STAGES
 
     def forward(self, codes: np.ndarray) -> Tensor:
-        """A flat row of features for each row of padded codes."""
+        """A flat row of features for each row of padded codes, in the weights' `product_type`."""
         first, second, *rest = (stage.kernel() for stage in self.stages)  # type: ignore[operator]
         windows, places = _distinct_windows(codes, self.reach)
         index = upload(places, first.bias.device)

@@ -41,7 +41,7 @@ class Recurrent(nn.Module):
         self.features = width * HIDDEN * (1 + bidirectional)
 
     def forward(self, codes: np.ndarray) -> Tensor:
-        """A flat row of features for each row of padded codes."""
+        """A flat row of features for each row of padded codes, in the weights' `product_type`."""
         x = one_hot(codes, next(self.parameters()))
         if not is_cpu_float32(x):
             return self.gru(x.transpose(0, 1))[0].transpose(0, 1).flatten(1)
