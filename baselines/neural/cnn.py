@@ -1,6 +1,6 @@
 """The paper's convolutional stack, computed with a fraction of its multiplications.
 
-Three identities, and on the CPU a fourth in `winograd`, leave the model and its gradients unchanged:
+Three identities leave the model and its gradients unchanged, and `winograd` adds a fourth:
 
 - Two convolutions with nothing between them are one, plus a term at each end.
 - A convolution and an average pool are a sum of neighbours and a stride-2 convolution.
