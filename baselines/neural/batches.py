@@ -166,9 +166,9 @@ def neighbours(
     def nearest(pool: int, member: int) -> str:
         others = pools[pool][:member] + pools[pool][member + 1 :]
         anchor = pools[pool][member]
-        return extractOne(anchor, others, scorer=Levenshtein.distance, score_hint=_LIKELY_NEAREST)[
-            0
-        ]
+        found = extractOne(anchor, others, scorer=Levenshtein.distance, score_hint=_LIKELY_NEAREST)
+        assert found  # a pool has two members or more
+        return found[0]
 
     while True:
         anchors: list[tuple[int, int]] = []  # each is a pool and a member of it

@@ -22,9 +22,7 @@ _ADAM_EPSILON = 1e-8
 # The Newton-Schulz iteration of Jordan et al. (2024) maps a singular value s to as + bs³ + cs⁵.
 _NEWTON_SCHULZ_COEFFICIENTS = 3.4445, -4.775, 2.0315
 _NEWTON_SCHULZ_ITERATIONS = 5
-_MOST_BLOCK_ROWS = 240  # the iteration's cost grows as the cube of this
-# A hidden layer too tall for one block trains as well in blocks of this size, but not of half.
-_HIDDEN_BLOCK_ROWS = 128
+_MOST_BLOCK_ROWS = 240  # the cost grows as the cube of this, but half of it raises the errors
 _SMALLEST_NORM = 1e-30  # so that a gradient of zeros is not divided by zero
 
 
@@ -32,7 +30,7 @@ class Optimiser:
     """Gradient descent by Muon and Adam together.
 
     Args:
-        parameters: The tensors to train. The last matrix is taken to be the output layer.
+        parameters: The tensors to train.
         adam_rate: The learning rate of those with fewer than two dimensions.
         muon_rate: The learning rate of the others. At 0, Adam trains them too.
     """
@@ -44,7 +42,6 @@ class Optimiser:
         self._moments = {p: (torch.zeros_like(p), torch.zeros_like(p)) for p in parameters}
         self._adam_rate, self._muon_rate = adam_rate, muon_rate
         self._steps = 0
-        self._output_layer = next((p for p in reversed(self._moments) if p.ndim > 1), None)
 
     @torch.no_grad()
     def step(self, pace: float) -> None:
@@ -60,9 +57,7 @@ class Optimiser:
             mean.lerp_(grad, 1 - _MEAN_DECAY)
             if self._muon_rate and parameter.ndim > 1:
                 nesterov_momentum = grad.lerp_(mean, _MEAN_DECAY).flatten(1)
-                is_split = len(parameter) > _MOST_BLOCK_ROWS and parameter is not self._output_layer
-                block_rows = _HIDDEN_BLOCK_ROWS if is_split else _MOST_BLOCK_ROWS
-                update = orthogonalise(nesterov_momentum, block_rows).reshape(parameter.shape)
+                update = orthogonalise(nesterov_momentum).reshape(parameter.shape)
                 parameter.sub_(update, alpha=pace * self._muon_rate)
             else:
                 square.mul_(_SQUARE_DECAY).addcmul_(grad, grad, value=1 - _SQUARE_DECAY)
@@ -71,14 +66,14 @@ class Optimiser:
                 parameter.addcdiv_(mean, typical_size, value=-rate)
 
 
-def orthogonalise(matrix: Tensor, block_rows: int = _MOST_BLOCK_ROWS) -> Tensor:
+def orthogonalise(matrix: Tensor) -> Tensor:
     """Push the singular values of each block of rows together, so that entries come near ±1.
 
     Blocks cost a fraction of the whole. Each iteration multiplies a block by a polynomial in its
     Gram matrix, so the factors are found on that small matrix alone and applied once at the end.
     """
     rows = len(matrix)
-    block_count = ceil(rows / block_rows)
+    block_count = ceil(rows / _MOST_BLOCK_ROWS)
     if missing_rows := -rows % block_count:
         matrix = pad(matrix, (0, 0, 0, missing_rows))
     blocks = matrix.unflatten(0, (block_count, -1))

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 # A torch too old to list the features takes the plain route.
-_FEATURES = getattr(torch.cpu, "get_capabilities", dict)()
+_FEATURES: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
 _HAS_AVX512 = torch.backends.mkldnn.is_available() and bool(_FEATURES.get("avx512_f"))
 
 HAS_BFLOAT16 = _HAS_AVX512 and bool(_FEATURES.get("avx512_bf16") or _FEATURES.get("amx_bf16"))
