@@ -23,7 +23,7 @@ CLASS_WEIGHTS = {"mse": 0.95, "mae": 0.85, "chi2": 0.15, "pnll": 2 / 3}
 _GRU_RATE_DIVISOR = 3  # its validation errors are lower at a third of the CNNs' Muon rate
 # A CNN builds its look-up tables once a call and splits up its own work, so it takes many reads.
 _CNN_READS_AT_ONCE = 8192
-_FIT_COSTS = {"cnn5": 1, "cnn10": 1.7, "cnn5w": 5, "cnn10w": 10, "gru": 18}  # as measured
+_FIT_COSTS = {"cnn5": 1, "cnn10": 1.5, "cnn5w": 4, "cnn10w": 8, "gru": 16}  # see docs/speed.md
 
 
 class Siamese(Learned):
