@@ -1,6 +1,6 @@
 """The paper's convolutional stack, computed with a fraction of its multiplications.
 
-Three identities leave the model and its gradients unchanged:
+Three identities leave the model and its gradients unchanged, and `winograd` adds a fourth:
 
 - Two convolutions with nothing between them are one, plus a term at each end.
 - A convolution and an average pool are a sum of neighbours and a stride-2 convolution.
@@ -9,7 +9,8 @@ Three identities leave the model and its gradients unchanged:
 Activations are laid out (position, read, channel), which makes every tap a plain matrix product.
 """
 
-from itertools import product
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,12 +21,16 @@ from torch.nn import functional as F
 from levbench.sequences import ALPHABET, PAD
 
 from . import one_hot, upload
+from .products import add_product, product, product_type
+from .winograd import Winograd
 
 STAGES = 5  # each halves the length, which is why padded widths are multiples of 32
 _TAPS = 3  # the kernel size of each of the paper's convolutions
 _OUTSIDE = PAD + 1  # the code for a position beyond either end of the padded read
 _SYMBOLS = _OUTSIDE + 1
 _READS_PER_CHUNK = 256  # few enough that their activations stay in the processor's cache
+_WINDOWS_MULTIPLE = 32  # tables come in few sizes, since oneDNN compiles a product for each
+_FEWEST_WINOGRAD_CHANNELS = 128  # with fewer, its extra sums cost more than the products it saves
 
 
 class Kernel(NamedTuple):
@@ -68,22 +73,24 @@ class Stage(nn.Module):
 
     def kernel(self) -> Kernel:
         """The convolutions and the pool, fused into one stride-2 convolution."""
-        *inner, outer = (weight.T.unflatten(0, (_TAPS, -1)) for weight in self.weights)
-        outer = outer / 2  # the pool's mean, taken of a sum of two
+        dtype = product_type(self.weights[0])
+        *inner, outer = (weight.to(dtype) for weight in self.weights)
+        *inner_bias, bias = (bias.to(dtype) for bias in self.biases)
+        outer = outer.T.contiguous().view(_TAPS, -1, len(bias)) / 2  # the pool's mean, of a sum
         if not inner:
-            return Kernel(outer, self.biases[0], ())
-        products = (inner[0][:, None] @ outer).flatten(0, 1).unbind()
+            return Kernel(outer, bias, ())
+        outer = outer.transpose(0, 1).flatten(1)  # (input, tap and output)
+        products = product(inner[0].T, outer).view(_TAPS, -1, _TAPS, len(bias))
+        through = [inner_tap.unbind(1) for inner_tap in products]
         # Inner tap i followed by outer tap j reaches the same input as fused tap i + j.
-        through = dict(zip(product(range(_TAPS), repeat=2), products, strict=True))
         taps = [
-            sum(matrix for (i, j), matrix in through.items() if i + j == tap)
+            reduce(add, (through[i][tap - i] for i in range(_TAPS) if 0 <= tap - i < _TAPS))
             for tap in range(2 * _TAPS - 1)
         ]
-        inner_bias_by_tap = self.biases[0] @ outer
+        left, middle, right = (inner_bias[0] @ outer).view(_TAPS, -1)
         # The inner convolution's output is padded with zeros: take back what it would give there.
-        ends = ((-through[2, 0], -inner_bias_by_tap[0]), (-through[0, 2], -inner_bias_by_tap[2]))
-        bias = self.biases[1] + 2 * inner_bias_by_tap.sum(0)
-        return Kernel(torch.stack(taps), bias, ends)  # type: ignore[arg-type]
+        ends = ((-through[2][0], -left), (-through[0][2], -right))
+        return Kernel(torch.stack(taps), bias + 2 * (left + middle + right), ends)
 
 
 class CNN(nn.Module):
@@ -106,7 +113,7 @@ class CNN(nn.Module):
         self.features = channels * width // 2**STAGES
 
     def forward(self, codes: np.ndarray) -> Tensor:
-        """A flat row of features for each row of padded codes."""
+        """A flat row of features for each row of padded codes, in the weights' `product_type`."""
         first, second, *rest = (stage.kernel() for stage in self.stages)  # type: ignore[operator]
         windows, places = _distinct_windows(codes, self.reach)
         index = upload(places, first.bias.device)
@@ -114,8 +121,11 @@ class CNN(nn.Module):
         table = F.pad(self._first_stage(first, windows), (0, 0, 0, 1))
         # Adding each tap to its neighbour stands in for summing neighbouring positions.
         taps = F.pad(second.taps, (0, 0, 0, 0, 1, 0)) + F.pad(second.taps, (0, 0, 0, 0, 0, 1))
-        products = (table @ taps.transpose(0, 1).flatten(1)).view(-1, taps.shape[2])
+        products = product(table, taps.transpose(0, 1).flatten(1)).view(-1, taps.shape[2])
         slots = torch.arange(len(taps), dtype=torch.int32, device=index.device)
+        is_wide = table.shape[1] >= _FEWEST_WINOGRAD_CHANNELS
+        is_precise = table.dtype != torch.bfloat16
+        convolve = Winograd if table.is_cpu and is_wide and is_precise else _Convolve
 
         features = []
         for rows in index.split(_READS_PER_CHUNK, 1):
@@ -125,7 +135,7 @@ class CNN(nn.Module):
             x = _LookUp.apply(products, second.bias, bags.contiguous())
             x = _Activate.apply(x, *second.end_terms(*edges))
             for kernel in rest:
-                x = _Convolve.apply(x, kernel.taps, kernel.bias)
+                x = convolve.apply(x, kernel.taps, kernel.bias)
                 x = _Activate.apply(x[0], *kernel.end_terms(*x[1:]))
             features.append(x.transpose(0, 1).flatten(1))
         return torch.cat(features)
@@ -152,6 +162,7 @@ def _distinct_windows(codes: np.ndarray, reach: int) -> tuple[np.ndarray, np.nda
     present = np.flatnonzero(np.bincount(number.ravel()))
     row = np.empty(_SYMBOLS**size, np.int32)
     row[present] = np.arange(len(present))
+    present = np.pad(present, (0, -len(present) % _WINDOWS_MULTIPLE))
     index = np.pad(row[number], ((reach, reach), (0, 0)), constant_values=len(present))
     return np.stack(np.unravel_index(present, (_SYMBOLS,) * size), axis=1), index
 
@@ -162,17 +173,17 @@ class _LookUp(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, table: Tensor, bias: Tensor, bags: Tensor) -> Tensor:
         ctx.bags, ctx.rows = bags, len(table)
-        out = bias.new_empty((*bags.shape[:2], len(bias)))
         sums = F.embedding_bag(bags.flatten(0, 1), table.detach(), mode="sum")
-        return torch.add(sums.view_as(out), bias, out=out)
+        return sums.add_(bias).view(*bags.shape[:2], -1).detach()  # no view, so it may be changed
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
         grad = grad.flatten(0, 1)
         rows, order = ctx.bags.flatten().sort(stable=True)
-        starts = torch.searchsorted(rows, torch.arange(ctx.rows, device=rows.device).int())
+        uses = rows.new_zeros(ctx.rows).index_add_(0, rows, torch.ones_like(rows))
+        starts = uses.cumsum(0, dtype=uses.dtype) - uses
         bag_of_entry = order.int().div(ctx.bags.shape[-1], rounding_mode="trunc")
-        return F.embedding_bag(bag_of_entry, grad, starts.int(), mode="sum"), grad.sum(0), None
+        return F.embedding_bag(bag_of_entry, grad, starts, mode="sum"), grad.sum(0), None
 
 
 class _Convolve(torch.autograd.Function):
@@ -191,7 +202,7 @@ class _Convolve(torch.autograd.Function):
             sums[0, 0] = sums[0, -1] = 0
         out = bias.expand(outputs, x.shape[1], -1).contiguous()
         for tap, weight in enumerate(taps):
-            out.flatten(0, 1).addmm_(_tap_inputs(sums, tap, outputs), weight)
+            add_product(out.flatten(0, 1), _tap_inputs(sums, tap, outputs), weight)
         ctx.save_for_backward(sums, taps)
         return out, x[0].clone(), x[-1].clone()
 
@@ -201,8 +212,8 @@ class _Convolve(torch.autograd.Function):
         outputs, grad = len(grad), grad.flatten(0, 1)
         sums_grad, taps_grad = torch.zeros_like(sums), taps.new_empty(taps.shape)
         for tap, weight in enumerate(taps):
-            torch.mm(_tap_inputs(sums, tap, outputs).T, grad, out=taps_grad[tap])
-            _tap_inputs(sums_grad, tap, outputs).addmm_(grad, weight.T)
+            taps_grad[tap] = product(_tap_inputs(sums, tap, outputs).T, grad)
+            add_product(_tap_inputs(sums_grad, tap, outputs), grad, weight.T)
         across, within = _split_sums(sums_grad, len(taps) // 2)
         x_grad = sums.new_empty((2 * outputs, *sums.shape[2:]))
         torch.add(within, across[:-1], out=x_grad[0::2])

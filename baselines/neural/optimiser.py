@@ -12,6 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from .products import product
+
 # Adam's usual settings. Muon's momentum decays as Adam's mean does.
 _MEAN_DECAY = 0.9
 _SQUARE_DECAY = 0.999
@@ -20,7 +22,7 @@ _ADAM_EPSILON = 1e-8
 # The Newton-Schulz iteration of Jordan et al. (2024) maps a singular value s to as + bs³ + cs⁵.
 _NEWTON_SCHULZ_COEFFICIENTS = 3.4445, -4.775, 2.0315
 _NEWTON_SCHULZ_ITERATIONS = 5
-_MOST_BLOCK_ROWS = 240  # the iteration's cost grows as the cube of this
+_MOST_BLOCK_ROWS = 240  # the cost grows as the cube of this, but half of it raises the errors
 _SMALLEST_NORM = 1e-30  # so that a gradient of zeros is not divided by zero
 
 
@@ -54,8 +56,8 @@ class Optimiser:
                 continue
             mean.lerp_(grad, 1 - _MEAN_DECAY)
             if self._muon_rate and parameter.ndim > 1:
-                nesterov_momentum = grad.lerp(mean, _MEAN_DECAY)
-                update = orthogonalise(nesterov_momentum.flatten(1)).reshape(parameter.shape)
+                nesterov_momentum = grad.lerp_(mean, _MEAN_DECAY).flatten(1)
+                update = orthogonalise(nesterov_momentum).reshape(parameter.shape)
                 parameter.sub_(update, alpha=pace * self._muon_rate)
             else:
                 square.mul_(_SQUARE_DECAY).addcmul_(grad, grad, value=1 - _SQUARE_DECAY)
@@ -72,12 +74,13 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     """
     rows = len(matrix)
     block_count = ceil(rows / _MOST_BLOCK_ROWS)
-    missing_rows = -rows % block_count
-    blocks = pad(matrix, (0, 0, 0, missing_rows)).unflatten(0, (block_count, -1))
+    if missing_rows := -rows % block_count:
+        matrix = pad(matrix, (0, 0, 0, missing_rows))
+    blocks = matrix.unflatten(0, (block_count, -1))
     tall = blocks.shape[1] > blocks.shape[2]
     if tall:  # the Gram matrix of the shorter side is the smaller
         blocks = blocks.mT
-    gram = blocks @ blocks.mT
+    gram = product(blocks, blocks.mT)
 
     # The iteration needs eigenvalues of at most 1, and the norm bounds them. A tiny gradient's
     # norm needs doubles, which MPS lacks.
@@ -89,11 +92,11 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     factors: list[Tensor] = []
     for _ in range(_NEWTON_SCHULZ_ITERATIONS):
         if factors:
-            gram = factors[-1] @ gram @ factors[-1]
+            gram = product(product(factors[-1], gram), factors[-1])
         factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)  # b G + c G²
         factor.diagonal(dim1=1, dim2=2).add_(a)
         factors.append(factor)
 
     to_unit_entries = (blocks.shape[2] / norm).sqrt()
-    blocks = (reduce(torch.matmul, reversed(factors)) * to_unit_entries) @ blocks
+    blocks = product(reduce(product, reversed(factors)) * to_unit_entries, blocks)
     return (blocks.mT if tall else blocks).flatten(0, 1)[:rows]
