@@ -157,7 +157,7 @@ def test_a_wrong_argument_gets_advice_before_any_work(bench, options, advice):
 def test_python_and_the_command_line_have_the_same_documented_options():
     names = set(inspect.signature(levbench.run).parameters)
     assert names == set(inspect.signature(cli.run).parameters) == {f.name for f in fields(Options)}
-    assert all(f"\n        {name}: " in levbench.run.__doc__ for name in names)
+    assert all(f"\n    {name}: " in inspect.getdoc(levbench.run) for name in names)
 
 
 @pytest.mark.parametrize("name", levbench.__all__)
@@ -210,10 +210,47 @@ def test_debug_stops_at_a_breakpoint_every_time_and_gives_the_same_errors(bench)
         shown, _ = run.communicate("p os.getpid(), training.budget\nc\n", timeout=60)
         assert run.returncode == 0 and f"({run.pid}, 600)" in shown
 
+    run = spawn(*bench.command("stops"), "--debug", stdin=subprocess.PIPE)
+    run.communicate("q\ny\n", timeout=60)
+    assert run.returncode == 130
+
     assert "add --debug" in bench.run("stops").reason[0]
     methods, environment = ("counts", "siamese[dim=8]"), dict(os.environ)
     assert errors_of(bench.run(*methods, debug=True)) == errors_of(bench.run(*methods))
     assert bench.fits().count("counts 1 0") == 2 and os.environ == environment
+
+
+LAZILY_ANNOTATED = """
+from typing import Literal
+from levbench_baselines.qgram import QGram
+
+class Lazy(QGram):
+    name = "lazy"
+    size: Literal["s", "m"] = "s"
+    network: list[Undefined]
+
+    def __init__(self, other: Undefined = None, **params):
+        super().__init__(q=2, **params)
+
+    def notes(self) -> Undefined:
+        return repr(self)
+"""
+
+
+def test_annotations_may_name_what_is_never_imported(bench):
+    bench.extend(LAZILY_ANNOTATED)
+    exec(LAZILY_ANNOTATED.replace("lazy", "in-memory"), cell := {"__name__": "__main__"})
+    table = bench.run("lazy[size=m]", cell["Lazy"](size="m"))
+    assert table.status.tolist() == ["ok", "ok"]
+    assert all(re.search(rb"\[[^]]*size=m", record) for record in bench.records().values())
+
+
+def test_a_preset_that_repeats_a_parameters_type_shares_its_key():
+    class Typed(QGram):
+        name = "typed"
+        q: QGram.parameter_types()["q"] = 3
+
+    assert in_memory("method", Typed).code == in_memory("method", QGram(q=3)).code
 
 
 def test_equal_networks_in_memory_have_one_key():

@@ -1,8 +1,10 @@
 """What every kind of plugin has: a name, and typed parameters that a selector can set."""
 
 import sys
-from inspect import get_annotations, signature
+from inspect import signature
 from typing import Any, ClassVar, TypeVar, dataclass_transform, get_args, get_origin, get_type_hints
+
+from annotationlib import Format, get_annotations
 
 from levbench.errors import UserError, unknown
 from levbench.selector import Selector, convert
@@ -34,7 +36,7 @@ class Plugin:
         """The type of each parameter, by name."""
         reserved, types = _members_of_contract(cls), {}
         for owner in reversed(cls.__mro__):
-            fields = get_annotations(owner) if issubclass(owner, Plugin) else {}
+            fields = annotations_of(owner) if issubclass(owner, Plugin) else {}
             for key, written in fields.items():
                 if key in reserved or key.startswith("_"):
                     continue
@@ -57,7 +59,8 @@ AnyPlugin = TypeVar("AnyPlugin", bound=Plugin)
 
 def create(cls: type[AnyPlugin], params: dict[str, Any]) -> AnyPlugin:
     """A plugin from a selector's text or a file's values, whoever wrote its `__init__`."""
-    written = {*get_annotations(cls), *vars(cls), *signature(cls.__init__).parameters}
+    arguments = signature(cls.__init__, annotation_format=Format.STRING).parameters
+    written = {*annotations_of(cls), *vars(cls), *arguments}
     written -= {*_members_of_contract(cls), *vars(_contract_of(cls)), "self", "params"}
     for key in params.keys() & written - cls.parameter_types().keys():
         raise UserError(
@@ -80,7 +83,7 @@ def implementation(cls: type[AnyPlugin]) -> type[AnyPlugin]:
         return cls
     inherited = parent.parameter_types()  # type: ignore[attr-defined]
     only_sets_defaults = all(
-        key in ("name", "citation")
+        key in ("name", "citation", "__annotate_func__")
         or key in inherited
         or (key.startswith("__") and not callable(value))
         for key, value in vars(cls).items()
@@ -89,16 +92,26 @@ def implementation(cls: type[AnyPlugin]) -> type[AnyPlugin]:
     return implementation(parent) if is_preset else cls
 
 
+def annotations_of(owner: Any) -> dict[str, Any]:
+    """A class's or a function's own annotations. One that names something undefined is text."""
+    try:
+        return get_annotations(owner)
+    except NameError:  # as for what is imported only for type checkers
+        values = get_annotations(owner, format=Format.FORWARDREF)
+        texts = get_annotations(owner, format=Format.STRING)
+        return {key: _evaluate(value, owner) or texts[key] for key, value in values.items()}
+
+
 def _contract_of(cls: type[Plugin]) -> type:
     return next(owner for owner in cls.__mro__ if Plugin in owner.__bases__)
 
 
 def _members_of_contract(cls: type[Plugin]) -> set[str]:
     """Names such as `metric`, which stay what they are even if a plugin gives them a type."""
-    return {"name", *get_annotations(_contract_of(cls))}
+    return {"name", *annotations_of(_contract_of(cls))}
 
 
-def _evaluate(written: Any, owner: type) -> Any:
+def _evaluate(written: Any, owner: Any) -> Any:
     """One annotation as a type, or None if it names what is imported only for type checkers."""
     holder = type("", (), {"__annotations__": {"field": written}, "__module__": owner.__module__})
     try:

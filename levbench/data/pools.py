@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from levbench.data.simulate import Simulation, _long_deletion_cdf, _write_members
 from levbench.errors import UserError, unknown
 from levbench.sequences import Sequences, reverse_complement
 
@@ -101,6 +100,9 @@ def sequence_library(library: Library, rng: Generator) -> SimulatedPool:
 
 def _with_errors(molecules: Sequences, library: Library, rng: Generator) -> Sequences:
     """One read of each molecule. The error channel takes those of one length at a time."""
+    # This imports numba, which listing the kinds should not wait for.
+    from levbench.data.simulate import Simulation, _long_deletion_cdf, _write_members
+
     rates, channel = library.error_rate * np.cumsum(_ERROR_MIX), Simulation()
     lengths, reads = molecules.lengths, []
     for length in np.unique(lengths):

@@ -9,6 +9,7 @@ import functools
 import pickle
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import Distribution
 from io import BytesIO
@@ -18,12 +19,14 @@ from typing import Any
 
 import cloudpickle
 
+from levbench.contracts.plugin import annotations_of
 from levbench.keys.sources import Source, is_installed, plugin_packages
 from levbench.plugin_files import MODULE_PREFIX
 
 # What a class holds that is prose, or that says only where it was written.
 _INCIDENTAL = {"__doc__", "__module__", "__firstlineno__", "__dict__", "__weakref__", "_abc_impl"}
 _INCIDENTAL |= {"__slotnames__"}  # left behind by the first copy that is made of an instance
+_INCIDENTAL |= {"__annotate_func__", "__annotations_cache__"}  # the annotations count by value
 _CachedFunction = type(functools.cache(len))
 
 
@@ -77,6 +80,10 @@ class _Pickler(cloudpickle.Pickler):
             return _cached_property, (value.func, value.attrname)
         if isinstance(value, _CachedFunction) and not is_importable(value):  # type: ignore[arg-type]
             return _cached_function, (value.__wrapped__, value.cache_parameters())  # type: ignore[attr-defined]
+        if isinstance(value, type | FunctionType) and not is_importable(value):
+            # Annotations are lazy. cloudpickle loses a class's, and fails on an undefined name.
+            with suppress(TypeError):  # a built-in type cannot be changed
+                value.__annotations__ = annotations_of(value)
         return super().reducer_override(value)
 
 
@@ -134,6 +141,7 @@ class _Describer(_Pickler):
             return self._members({k: v for k, v in vars(value).items() if not k.startswith("__")})
         if isinstance(value, type):
             members = {k: v for k, v in vars(value).items() if k not in _INCIDENTAL}
+            members["__annotations__"] = annotations_of(value)
             return value.__name__, value.__bases__, self._members(members)
         return self._function(value)
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -34,12 +35,19 @@ def perform(job: Job, progress: Callable[[float], None]) -> Result:
         return _Performance(job, progress).result()
     except KeyboardInterrupt:
         raise
-    except BdbQuit:
+    except BaseException as error:
+        if not _is_quitting_debugger(error):
+            return result_of_error(error)
         if job.conditions.debug:
             raise KeyboardInterrupt from None
         return Result(status="failed", reason="it reached a breakpoint: add --debug to stop there")
-    except BaseException as error:
-        return result_of_error(error)
+
+
+def _is_quitting_debugger(error: BaseException) -> bool:
+    """pdb quits when it is told to, or has no input. At a `breakpoint()` it does so by exiting."""
+    *_, (innermost, _) = walk_tb(error.__traceback__)
+    is_exit_of_pdb = isinstance(error, SystemExit) and innermost.f_globals.get("__name__") == "pdb"
+    return is_exit_of_pdb or isinstance(error, BdbQuit)
 
 
 def result_of_error(error: BaseException) -> Result:

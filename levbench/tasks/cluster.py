@@ -14,8 +14,6 @@ from levbench.data.dataset import Clusters
 from levbench.data.pools import KINDS, SMALLEST_SIZE
 from levbench.errors import Skip
 from levbench.model import Model
-from levbench.reads.clustering import cluster_reads
-from levbench.reads.consensus import polish
 from levbench.tasks.cluster_consensus import measure_consensus
 from levbench.tasks.cluster_pools import (
     TEST_SEED,
@@ -26,7 +24,6 @@ from levbench.tasks.cluster_pools import (
 )
 from levbench.tasks.cluster_scores import scores, share_recovered
 from levbench.tasks.cluster_timing import median_call
-from levbench.tasks.cluster_tools import measure_job, tune_for_raw_reads, tune_on
 from levbench.tasks.timing import peak_megabytes
 
 if TYPE_CHECKING:
@@ -59,6 +56,10 @@ class ClusterTask(Task):
     rough_reads: PositiveInt = 10_000
 
     def measure(self, model: Model, context: Context) -> Measurement:
+        # These import numba, which `levbench list` should not wait for.
+        from levbench.reads.clustering import cluster_reads
+        from levbench.reads.consensus import polish
+
         data = context.dataset
         pool = _pool(context, data.test, data.validation, data.train)
         cluster = partial(cluster_reads, method=model.method, new_index=context.new_index)
@@ -98,6 +99,8 @@ class ClusterTask(Task):
         return report(results)
 
     def _on_own_pool(self, tool: Tool, context: Context) -> dict[str, float]:
+        from levbench.tasks.cluster_tools import measure_job, tune_on
+
         data = context.dataset
         # The trial pool is near the real size, since a loose setting's false merges grow with it.
         trial = _pool(context, data.validation, data.train)
@@ -108,6 +111,8 @@ class ClusterTask(Task):
 
     def _add_hard_pool(self, result: Measurement, tool: Tool, kind: str, context: Context) -> None:
         """Add the tool's figures for one kind of pool, and the settings that it chose for it."""
+        from levbench.tasks.cluster_tools import measure_job, tune_for_raw_reads
+
         tune_for_raw_reads(tool, hard_pool(kind, self.size, VALIDATION_SEED), self.rough_reads)
         pool = hard_pool(kind, self.size, TEST_SEED)
         metrics = measure_job(tool, tool.cluster_raw, pool, once=bool(context.subset))
