@@ -10,8 +10,10 @@ table1: $(VENV)/ready
 
 install: $(VENV)/ready
 
+# Tests start many processes, and under PYTHONDONTWRITEBYTECODE each would compile the source.
 test: $(VENV)/ready
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
+	$(BIN)/python -m compileall -q levbench baselines suites
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 lint: $(VENV)/ready
 	$(BIN)/ruff check .

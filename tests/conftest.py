@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -35,6 +36,31 @@ class Counts(Method):
 """
 
 
+# The tests of a group share one process, and pytest-xdist starts the groups before other tests.
+GROUPS = {
+    # Two processes would both wait for numba to compile levbench.reads.
+    "reads": (
+        "data/",
+        "test_alignment",
+        "test_assign",
+        "test_cluster",
+        "test_consensus",
+        "test_extending",
+        "test_outputs",
+    ),
+    "dask": ("test_dask",),  # most of them share a cluster
+    "reference": ("test_reference",),  # too long to leave until the end
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for group, prefixes in GROUPS.items():
+            if item.nodeid.removeprefix("tests/").startswith(prefixes):
+                item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _session_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -45,6 +71,14 @@ def _session_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(_session_cache):
     return levbench.load_dataset(TINY)
+
+
+@pytest.fixture(scope="session")
+def _cache_with_tiny(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LEVBENCH_CACHE", str(folder := tmp_path_factory.mktemp("tiny")))
+        levbench.load_dataset(TINY)
+    return folder
 
 
 class Bench:
@@ -85,7 +119,8 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path, monkeypatch):
+def bench(tmp_path, monkeypatch, _cache_with_tiny):
+    shutil.copytree(_cache_with_tiny, tmp_path / "cache", dirs_exist_ok=True)
     monkeypatch.setenv("LEVBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("FIT_LOG", str(tmp_path / "fits.log"))
     monkeypatch.setattr(sys, "path", list(sys.path))

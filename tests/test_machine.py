@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import levbench_baselines
@@ -79,6 +81,15 @@ class Jitted(Counts):
 
     def embed(self, sequences):
         return super().embed(sequences) * double(1)
+"""
+
+EVERY_LOOP = """
+import importlib, os, pkgutil, levbench.reads
+
+names = [each.name for each in pkgutil.iter_modules(levbench.reads.__path__, "levbench.reads.")]
+members = [each for name in names for each in vars(importlib.import_module(name)).values()]
+folders = [each.stats.cache_path for each in members if hasattr(each, "py_func")]
+assert folders and all(folder.startswith(os.environ["TMPDIR"]) for folder in folders), folders
 """
 
 SLOW_TO_COMPILE = """
@@ -192,7 +203,7 @@ def test_cells_run_without_fork(bench, monkeypatch):
         wait_until(lambda: not is_running(int(pid.read_text())), 5)
 
 
-def test_a_read_only_install_and_home(bench, tiny):
+def test_a_read_only_install_and_home(bench):
     # Permissions do not bind root, so a plain file stands wherever a folder would be made.
     site = bench.folder / "site"
     for package in levbench, levbench_baselines:
@@ -208,17 +219,17 @@ def test_a_read_only_install_and_home(bench, tiny):
         "PYTHONPATH": _path_with(site),
     }
     bench.extend(CACHING)
-    reads = bench.write("reads.txt", "\n".join(read for i in range(20) for read in tiny.test[i]))
     for words in (
         bench.command("qgram", "jitted"),
         ["check", "jitted", "--plugin", bench.plugin],
-        ["cluster", reads, "--out", "clusters.tsv"],
         ["inspect", TINY],
     ):
         status, said = finish(*words, environment=environment)
         assert status == 0 and "Matplotlib" not in said, (words, said)
     assert "qgram" in (bench.out / "report.html").read_text()
     assert list(temporary.glob("levbench-*/numba/*/plugin.double*"))
+    # numba looks for a cache as each function is defined, so that shows without compiling them.
+    subprocess.run([sys.executable, "-P", "-c", EVERY_LOOP], env=environment, check=True)
 
 
 def test_fit_time_leaves_out_compilation(bench):

@@ -8,6 +8,8 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
+_IMPORTERS = ast.Import, ast.ImportFrom, ast.Call
+
 
 class Syntax(NamedTuple):
     """One file's code, less its comments, docstrings, layout and report sections."""
@@ -21,23 +23,30 @@ def syntax_of(path: Path, package: str = "") -> Syntax:
     """Read a module without running it. `package` is what its relative imports start from."""
     if path.suffix != ".py":  # an extension module
         return Syntax(sha256(path.read_bytes()).hexdigest(), frozenset(), frozenset())
-    return _parse(path.read_bytes(), package)
+    syntax = _parse(path.read_bytes())
+    names = (name for name in syntax.imports if package or not name.startswith("."))
+    return syntax._replace(imports=frozenset(resolve_name(name, package) for name in names))
 
 
 @cache
-def _parse(text: bytes, package: str) -> Syntax:
+def _parse(text: bytes) -> Syntax:
+    """Relative imports keep their leading dots here."""
     tree = _WithoutProse().visit(ast.parse(text))
     nodes = list(ast.walk(tree))
     constants = (node.value for node in nodes if isinstance(node, ast.Constant))
+    importers = (node for node in nodes if isinstance(node, _IMPORTERS))
     return Syntax(
         digest=sha256(ast.unparse(tree).encode(errors="backslashreplace")).hexdigest(),
-        imports=frozenset(name for node in nodes for name in _imported_by(node, package)),
+        imports=frozenset(name for node in importers for name in _imported_by(node)),
         strings=frozenset(value for value in constants if isinstance(value, str)),
     )
 
 
 class _WithoutProse(ast.NodeTransformer):
     """Drops what cannot change a measurement. Parsing has dropped the comments already."""
+
+    def visit(self, node: ast.AST) -> ast.AST | None:
+        return node if isinstance(node, ast.expr) else super().visit(node)  # holds no statement
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         return None if isinstance(node.value, ast.Constant) else node  # a docstring, or `...`
@@ -57,11 +66,14 @@ class _WithoutProse(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def _imported_by(node: ast.AST, package: str) -> Iterator[str]:
+def _imported_by(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-        base = resolve_name("." * node.level + (node.module or ""), package)
-        yield from (f"{base}.{alias.name}" for alias in node.names)
-    elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
-        yield from (str(name.value) for name in node.args[:1] if isinstance(name, ast.Constant))
+    elif isinstance(node, ast.ImportFrom):
+        base = "." * node.level + (f"{node.module}." if node.module else "")
+        yield from (base + alias.name for alias in node.names)
+    elif isinstance(node, ast.Call):
+        called = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        given = node.args[:1] if called.endswith("import_module") else []
+        names = (str(name.value) for name in given if isinstance(name, ast.Constant))
+        yield from (name for name in names if not name.startswith("."))

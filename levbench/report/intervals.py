@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
 from scipy.special import stdtrit
 
 from levbench.report.ranking import RANKED_BY
@@ -13,6 +14,7 @@ _RESAMPLES = 400  # enough for a standard deviation, which is all that is taken 
 _UPPER_QUANTILE = 0.975  # of a two-sided 95% interval
 _NORMAL_QUANTILE = 1.96  # the standard normal's value there
 _SMALLEST_WEIGHT = 1e-9  # spares a division by zero in a resample that has no pair of some kind
+_DATA_SETS_KEPT = 8  # with their resamples, since a report goes back and forth among them
 
 
 class Interval(NamedTuple):
@@ -129,12 +131,11 @@ def _pair_errors(results: Results, row: Row, metric: str, seeds: list[int]) -> n
 
 def _cluster_margin(results: Results, values: np.ndarray, kinds: list[np.ndarray]) -> float:
     """The margin from a bootstrap of the test clusters. `kinds` masks each kind of pair."""
-    weights = _bootstrap_weights(results)[:, : values.shape[1]]  # the graded pairs come last
-    pair_means = values.mean(axis=0).astype(np.float32)
+    bootstrap, pair_means = _bootstrap(results), values.mean(axis=0)
     means_by_kind = []
-    for kind in kinds:
-        total_weight = (weights @ kind.astype(np.float32)).clip(_SMALLEST_WEIGHT)
-        means_by_kind.append(weights @ (pair_means * kind) / total_weight)
+    for pairs in map(np.flatnonzero, kinds):
+        counts = bootstrap.sums(pairs, np.ones(len(pairs))).clip(_SMALLEST_WEIGHT)
+        means_by_kind.append(bootstrap.sums(pairs, pair_means[pairs]) / counts)
     return _NORMAL_QUANTILE * np.mean(means_by_kind, axis=0).std()
 
 
@@ -146,17 +147,34 @@ def _seed_margin(seed_means: np.ndarray) -> float:
     return stdtrit(count - 1, _UPPER_QUANTILE) * seed_means.std(ddof=1) / count**0.5
 
 
-@lru_cache(maxsize=1)
-def _bootstrap_weights(results: Results) -> np.ndarray:
-    """How often each resample holds each pair, as (resample, pair).
+class _Bootstrap(NamedTuple):
+    """Resamples of the test pairs.
 
     Pairs that share a cluster are not independent, so it is the clusters that are drawn, each a
     Poisson number of times. A pair from two clusters counts as the product of the two numbers.
     """
+
+    copies: np.ndarray  # as (cluster, resample)
+    left: np.ndarray  # the cluster on each side of each pair
+    right: np.ndarray
+
+    def sums(self, pairs: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """For each resample, the sum of these pairs' values, each as often as it is held."""
+        left, right, clusters = self.left[pairs], self.right[pairs], len(self.copies)
+        apart, values = left != right, values.astype(np.float32)
+        within = np.bincount(left[~apart], values[~apart], clusters).astype(np.float32)
+        sums = within @ self.copies
+        if apart.any():
+            between = coo_array((values[apart], (left[apart], right[apart])), (clusters, clusters))
+            sums += np.einsum("cr,cr->r", self.copies, between @ self.copies)
+        return sums
+
+
+@lru_cache(maxsize=_DATA_SETS_KEPT)
+def _bootstrap(results: Results) -> _Bootstrap:
     labels = [results.plan.array(side) for side in ("left_cluster", "right_cluster")]
     if has_graded_pairs(results):  # both sides of a graded pair belong to its source's cluster
         labels = [np.concatenate([side, results.plan.array("graded_cluster")]) for side in labels]
     clusters, positions = np.unique(labels, return_inverse=True)
-    left, right = positions.reshape(2, -1)
-    copies = np.random.default_rng(0).poisson(size=(_RESAMPLES, len(clusters))).astype(np.float32)
-    return np.where(left == right, copies[:, left], copies[:, left] * copies[:, right])
+    copies = np.random.default_rng(0).poisson(size=(_RESAMPLES, len(clusters)))
+    return _Bootstrap(copies.T.astype(np.float32, order="C"), *positions.reshape(2, -1))

@@ -61,6 +61,7 @@ def hardware_of(device: str) -> str:
     return _processor() if device == "cpu" else f"{_processor()} with {_gpu_name(device)}"
 
 
+@cache  # since even finding no GPU takes an import of torch
 def _best_device() -> tuple[str, str]:
     if version("torch").endswith("+cpu"):
         return "cpu", ""

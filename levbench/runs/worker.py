@@ -15,6 +15,8 @@ from multiprocessing.connection import Connection, wait
 from time import monotonic
 from typing import Any
 
+from levbench.keys.sources import plugin_packages
+from levbench.keys.syntax import syntax_of
 from levbench.records import Result
 from levbench.runs.job import Job
 from levbench.runs.perform import perform
@@ -42,8 +44,7 @@ def serve(launcher: Connection) -> None:
 
 def _supervise(job: Job, launcher: Connection) -> Result:
     if start_method() == "fork":
-        for library in job.subject.code.slow_libraries:
-            import_module(library)
+        _prepare_for(job)
     processes: Any = multiprocessing.get_context(start_method())
     from_child, to_parent = processes.Pipe(duplex=False)
     child = processes.Process(target=_work, args=(job, to_parent))
@@ -56,6 +57,18 @@ def _supervise(job: Job, launcher: Connection) -> Result:
         return message
     child.join()
     return Result(status="failed", reason=cause_of_death(child.exitcode))
+
+
+def _prepare_for(job: Job) -> None:
+    """Do once here what each forked child would otherwise do for itself."""
+    for library in job.subject.code.slow_libraries:
+        import_module(library)
+    if "numba" in job.subject.code.slow_libraries:  # it loads most of itself at the first call
+        import_module("numba.core.registry").cpu_target.target_context.refresh()
+    plugin_packages()
+    for file in (file for choice in job.plugins.values() for file in choice.code.files):
+        with suppress(Exception):  # the child reports a file that has gone or been spoilt
+            syntax_of(file)
 
 
 class _ChildEnded(Exception):
