@@ -12,12 +12,12 @@ from levbench.reads.centres import revote
 from levbench.reads.distinct import Distinct
 from levbench.reads.grouping import group
 from levbench.reads.merging import merge
-from levbench.reads.noise import RELATED_SHARE, Noise, measured_noise
+from levbench.reads.noise import NO_THRESHOLD, RELATED_SHARE, Noise, measured_noise
 from levbench.reads.orienting import strands_to_turn
 from levbench.reads.partition import Partition
 from levbench.reads.pool import Pool
 from levbench.reads.proposing import KmerSupply, Proposer, embedding_proposer
-from levbench.reads.reassigning import reassign, release
+from levbench.reads.reassigning import crowded, reassign, release
 from levbench.reads.spans import Spans
 from levbench.reads.splitting import split
 from levbench.sequences import Sequences
@@ -28,7 +28,8 @@ _SMALL_SHARE, _SMALL_READS = (
     0.25,
     3,
 )  # a small cluster has up to this share of the usual, or so many
-_VERY_NOISY_RATE, _PAIRS_PER_READ = 0.18, 300
+_VERY_NOISY_RATE = 0.18  # edits for each base between two reads
+_PAIRS_PER_READ, _FEW_PAIRS = 300, 20_000_000  # comparisons that do not slow a run by much
 _MOST_ROUNDS = 8
 _SETTLED_SHARE = 0.01  # of the clusters: once a round merges fewer, no other follows
 
@@ -78,6 +79,7 @@ def cluster_reads(
     distinct = Distinct.among(pool.reads)
     supply, noise = KmerSupply.of(distinct.reads), pool.noise
     if threshold is not None:  # k-mers must then find reads that are so far apart
+        threshold = min(threshold, int(distinct.reads.lengths.max()))
         rate = min(max(noise.rate, threshold / supply.length), RELATED_SHARE)
         noise = noise._replace(rate=rate, threshold=threshold)
     by_embedding = partial(embedding_proposer, distinct.reads, supply, method, new_index, threads)
@@ -99,10 +101,12 @@ def cluster_reads(
 
     progress("splitting", 0)
     if threshold is None:
-        splits = _split_until_settled(partition, noise, propose, propose_harder)
+        splits, doubtful = _split_until_settled(partition, noise, propose, propose_harder)
     else:
-        splits, settled = 0, np.arange(partition.centres.size)
-        merge(partition, release(partition, threshold), settled, noise, propose)
+        splits, doubtful = 0, np.ones(partition.centres.size, bool)
+    # Where oligos lie close together, a far read may be the only one of its own oligo.
+    settled = np.arange(partition.centres.size)
+    merge(partition, release(partition, doubtful, noise), settled, noise, propose_harder)
     partition.drop_empty()
 
     is_turned = distinct.turned ^ (partition.reads.turned ^ distinct.reads.turned)[distinct.of_read]
@@ -132,15 +136,18 @@ def _merge_until_settled(partition: Partition, noise: Noise, propose: Proposer) 
 
 
 def _small_clusters(partition: Partition, noise: Noise) -> np.ndarray:
-    return np.flatnonzero(partition.sizes <= max(_SMALL_SHARE * noise.coverage, _SMALL_READS))
+    """Those whose centres may be too far from their oligo's to share a k-mer with it."""
+    most = max(_SMALL_SHARE * noise.coverage, _SMALL_READS)
+    return np.flatnonzero((partition.sizes <= most) | (noise.threshold != NO_THRESHOLD))
 
 
 def _kmers_may_fail(partition: Partition, noise: Noise, supply: KmerSupply) -> bool:
     """An embedding compares all pairs, so for only a few reads it must also be affordable."""
     pairs = len(_small_clusters(partition, noise)) * partition.centres.size
-    is_affordable = pairs <= _PAIRS_PER_READ * partition.reads.size
-    is_noisy = noise.rate > _VERY_NOISY_RATE
-    return supply.is_short(noise.rate) and (is_noisy or is_affordable)
+    is_affordable = pairs <= max(_PAIRS_PER_READ * partition.reads.size, _FEW_PAIRS)
+    if noise.threshold != NO_THRESHOLD:  # the edits within it may be spread evenly
+        return is_affordable
+    return supply.is_short(noise.rate) and (noise.rate > _VERY_NOISY_RATE or is_affordable)
 
 
 def _merge_small_clusters(partition: Partition, noise: Noise, propose: Proposer) -> None:
@@ -152,18 +159,23 @@ def _merge_small_clusters(partition: Partition, noise: Noise, propose: Proposer)
 
 def _split_until_settled(
     partition: Partition, noise: Noise, propose: Proposer, propose_harder: Proposer
-) -> int:
-    """Reads that move to a nearer centre may show a further split. Gives the number of splits."""
+) -> tuple[int, np.ndarray]:
+    """Reads that move to a nearer centre may show a further split.
+
+    Returns:
+        The number of splits, and a mask of the clusters that are crowded.
+    """
     splits, unsettled = 0, np.ones(partition.centres.size, bool)
     for _ in range(_MOST_ROUNDS):
         new_splits = split(partition, unsettled, noise)
         if new_splits:  # the part that left one cluster may have more reads in another
             partition.drop_empty()
             _merge_until_settled(partition, noise, propose)
-        unsettled, splits = reassign(partition, noise, propose, propose_harder), splits + new_splits
+        splits, is_crowded = splits + new_splits, crowded(partition, noise, propose)
+        unsettled = reassign(partition, is_crowded, noise, propose, propose_harder)
         if unsettled.mean() <= _SETTLED_SHARE:
             break
-    return splits
+    return splits, is_crowded
 
 
 def _by_first_appearance(labels: np.ndarray, clusters: int) -> np.ndarray:
