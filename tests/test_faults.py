@@ -60,10 +60,7 @@ def test_each_fault_fails_its_own_cell_and_is_retried(bench, cli):
 def test_a_stopped_run_leaves_no_worker_and_resumes(bench, stop):
     bench.extend(STALLING)
     (hold := bench.folder / "hold").touch()
-    run = spawn(
-        *bench.command("counts", "stalls"),
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
+    run = spawn(*bench.command("counts", "stalls"))
     wait_until(lambda: (bench.folder / "pid").exists() and bench.records())
     run.send_signal(stop)
     shown, _ = run.communicate(timeout=60)

@@ -219,6 +219,7 @@ def test_a_read_only_install_and_home(bench):
         "PYTHONPATH": _path_with(site),
     }
     bench.extend(CACHING)
+    bench.write("suite.toml", 'sections = ["errors", "by-distance"]\ntiming = "none"')
     for words in (
         bench.command("qgram", "jitted"),
         ["check", "jitted", "--plugin", bench.plugin],
@@ -227,6 +228,7 @@ def test_a_read_only_install_and_home(bench):
         status, said = finish(*words, environment=environment)
         assert status == 0 and "Matplotlib" not in said, (words, said)
     assert "qgram" in (bench.out / "report.html").read_text()
+    assert list(bench.out.glob("figures/*.svg"))
     assert list(temporary.glob("levbench-*/numba/*/plugin.double*"))
     # numba looks for a cache as each function is defined, so that shows without compiling them.
     subprocess.run([sys.executable, "-P", "-c", EVERY_LOOP], env=environment, check=True)

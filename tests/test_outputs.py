@@ -3,6 +3,7 @@
 import gzip
 import io
 import resource
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ MODEL = Path(__file__).parent / "format1/levsketch.model"
 @pytest.fixture
 def files(bench, tiny):
     """A folder of reads with its design, a table, and a plugin with a helper and weights."""
+    shutil.rmtree("cache/data")  # so that any data which a command prepares is seen
     clusters = [tiny.train[i] for i in range(30)]
     reads = [(label, read) for label, each in enumerate(clusters) for read in each[1:]]
     bench.write("d/reads.txt", "\n".join(read for _, read in reads))

@@ -6,10 +6,6 @@ from functools import lru_cache
 from io import BytesIO
 from typing import NamedTuple
 
-import matplotlib
-import matplotlib.figure
-from matplotlib.rcsetup import cycler
-
 from levbench.errors import one_line, whole_traceback
 from levbench.report.blocks import Block, Figure, Note
 from levbench.report.compose import compose
@@ -17,12 +13,8 @@ from levbench.report.figure_files import KINDS, figure_path
 from levbench.report.report import Report
 
 _WIDTH_INCHES = 10
-# This palette pairs each dark colour with a light one. Taking the dark ones first keeps
-# neighbouring lines apart.
-_COLOURS = matplotlib.color_sequences["tab20"]
 _STYLE = {
     "axes.grid": True,
-    "axes.prop_cycle": cycler(color=_COLOURS[::2] + _COLOURS[1::2]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -64,7 +56,14 @@ def drawn(report: Report) -> Drawn:
 
 def pictures(figure: Figure, kinds: tuple[str, ...]) -> dict[str, bytes]:
     """The figure in the report's style, as an image file in each of the formats `kinds`."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    import matplotlib.figure  # which a plan, or a report with no figure, should not wait for
+    from matplotlib.rcsetup import cycler
+
+    # This palette pairs each dark colour with a light one. Taking the dark ones first keeps
+    # neighbouring lines apart.
+    colours = matplotlib.color_sequences["tab20"]
+    style = _STYLE | {"axes.prop_cycle": cycler(color=colours[::2] + colours[1::2])}
+    with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         canvas = matplotlib.figure.Figure((_WIDTH_INCHES, figure.height), layout="constrained")
         # Names may hold dollar signs. Tick labels are made later, and keep their mathematics.
