@@ -6,7 +6,7 @@ from functools import cache
 from hashlib import sha256
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _IMPORTERS = ast.Import, ast.ImportFrom, ast.Call
 
@@ -45,7 +45,7 @@ def _parse(text: bytes) -> Syntax:
 class _WithoutProse(ast.NodeTransformer):
     """Drops what cannot change a measurement. Parsing has dropped the comments already."""
 
-    def visit(self, node: ast.AST) -> ast.AST | None:
+    def visit(self, node: ast.AST) -> Any:
         return node if isinstance(node, ast.expr) else super().visit(node)  # holds no statement
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
