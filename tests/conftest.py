@@ -1,4 +1,6 @@
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -35,6 +37,31 @@ class Counts(Method):
 """
 
 
+# The tests of a group share one process, and pytest-xdist starts the groups before other tests.
+GROUPS = {
+    # Two processes would both wait for numba to compile levbench.reads.
+    "reads": (
+        "data/",
+        "test_alignment",
+        "test_assign",
+        "test_cluster",
+        "test_consensus",
+        "test_extending",
+        "test_outputs",
+    ),
+    "dask": ("test_dask",),  # most of them share a cluster
+    "reference": ("test_reference",),  # too long to leave until the end
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for group, prefixes in GROUPS.items():
+            if item.nodeid.removeprefix("tests/").startswith(prefixes):
+                item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _session_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -45,6 +72,14 @@ def _session_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(_session_cache):
     return levbench.load_dataset(TINY)
+
+
+@pytest.fixture(scope="session")
+def _cache_with_tiny(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LEVBENCH_CACHE", str(folder := tmp_path_factory.mktemp("tiny")))
+        levbench.load_dataset(TINY)
+    return folder
 
 
 class Bench:
@@ -85,7 +120,8 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path, monkeypatch):
+def bench(tmp_path, monkeypatch, _cache_with_tiny):
+    shutil.copytree(_cache_with_tiny, tmp_path / "cache", dirs_exist_ok=True)
     monkeypatch.setenv("LEVBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("FIT_LOG", str(tmp_path / "fits.log"))
     monkeypatch.setattr(sys, "path", list(sys.path))
@@ -111,6 +147,8 @@ def cli(capsys, monkeypatch):
 def spawn(*words, **options):
     command = [sys.executable, "-m", "levbench", *map(str, words)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A shell's background jobs, as pytest may be one, ignore Ctrl-C and hand that down.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return subprocess.Popen(command, **{"env": os.environ, **pipes, **options})
 
 
