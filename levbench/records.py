@@ -50,7 +50,7 @@ class Stored(BaseModel):
                 raise UserError(f"{path} comes from a newer levbench: upgrade to open it")
             if fields.pop("checksum") == _checksum(fields):
                 return cls.model_validate(migrations.upgraded(fields, path))
-        except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, ValidationError):
+        except json.JSONDecodeError, UnicodeError, KeyError, TypeError, ValidationError:
             pass
         raise Damaged(f"{path} is damaged: `levbench run` computes it again")
 
@@ -184,7 +184,7 @@ class Plan(Stored):
     cells: list[Cell]
     left_out: list[str]
     protocol: int = 1
-    others: list["Plan"] = []  # the same run on each further data set
+    others: list[Plan] = []  # the same run on each further data set
 
 
 class Folder:

@@ -137,7 +137,7 @@ def _entries_in(file: Path) -> list[Entry]:
     try:
         with redirect_stdout(sys.stderr):
             module = import_file(file)
-    except (Exception, SystemExit):
+    except Exception, SystemExit:
         # It stands in as a method of its file's name, and tells what went wrong when it is loaded.
         return [Entry("method", file.stem, file.name, "", file=str(file))]
     entries = {

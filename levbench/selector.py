@@ -40,7 +40,7 @@ class Selector:
             params[key] = value
         return cls(match["name"].strip(), params)
 
-    def grid(self) -> list["Selector"]:
+    def grid(self) -> list[Selector]:
         """A selector for every combination of the values written as `a|b`."""
         choices = [[part.strip() for part in value.split("|")] for value in self.params.values()]
         return [

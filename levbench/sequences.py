@@ -99,7 +99,7 @@ class Sequences(Sequence[str]):
         return cls(np.frombuffer(codes, np.uint8), offsets)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Sequences"]) -> Self:
+    def concatenate(cls, parts: Sequence[Sequences]) -> Self:
         """The sequences of one or more parts, in order."""
         lengths = np.concatenate([part.lengths for part in parts])
         return cls(np.concatenate([part.codes for part in parts]), offsets_of(lengths))
@@ -123,7 +123,7 @@ class Sequences(Sequence[str]):
         matrix[is_base] = self.codes
         return matrix
 
-    def reverse_complement(self) -> "Sequences":
+    def reverse_complement(self) -> Sequences:
         """The other strand of each sequence, with the sequences in the same order."""
         # Reversing all the bases at once is quicker, but it also reverses the sequences' order.
         codes = reverse_complement(_decoded(self.codes)).encode().translate(_ENCODE)
@@ -145,8 +145,8 @@ class Sequences(Sequence[str]):
     @overload
     def __getitem__(self, index: int) -> str: ...
     @overload
-    def __getitem__(self, index: slice | np.ndarray | list[int]) -> "Sequences": ...
-    def __getitem__(self, index: Any) -> "str | Sequences":
+    def __getitem__(self, index: slice | np.ndarray | list[int]) -> Sequences: ...
+    def __getitem__(self, index: Any) -> str | Sequences:
         starts, ends = self.offsets[:-1][index], self.offsets[1:][index]
         if starts.ndim == 0:
             return _decoded(self.codes[starts:ends])

@@ -248,7 +248,7 @@ def test_annotations_may_name_what_is_never_imported(bench):
 def test_a_preset_that_repeats_a_parameters_type_shares_its_key():
     class Typed(QGram):
         name = "typed"
-        q: QGram.parameter_types()["q"] = 3
+        q: QGram.parameter_types()[q] = 3
 
     assert in_memory("method", Typed).code == in_memory("method", QGram(q=3)).code
 

@@ -170,7 +170,7 @@ def test_clusters_are_numbered_by_first_read_and_lie_on_one_strand():
         set(pool.oligos.reverse_complement()),
     )
     centres = found.centres.take(found.labels).sequences()
-    assert max(map(distance, found.reads.sequences(), centres)) < 20
+    assert max(map(distance, found.reads.sequences(), centres, strict=True)) < 20
 
 
 @pytest.mark.parametrize(("copies", "apart"), [(7, 44), (2, 10), (4, 3)])

@@ -54,7 +54,7 @@ def test_metrics_agree_with_scipy(dtype):
         "hamming": lambda a, b: (a != b).sum(),
     }
     for metric, function in slow.items():
-        expected = list(map(function, u.astype(float), v.astype(float)))
+        expected = list(map(function, u.astype(float), v.astype(float), strict=True))
         assert paired(metric, u, v) == pytest.approx(expected, rel=1e-4)
 
 

@@ -73,7 +73,7 @@ def test_our_gru_has_the_outputs_and_gradients_of_torchs(tolerance, bidirectiona
     assert relative_gap(*outputs) < tolerance
     weights = torch.randn(5, trunk.features)
     grads = [torch.autograd.grad((each * weights).sum(), trunk.parameters()) for each in outputs]
-    assert max(map(relative_gap, *grads)) < tolerance
+    assert max(map(relative_gap, *grads, strict=True)) < tolerance
 
 
 def test_the_grus_tanh_is_precise_at_every_size():

@@ -51,7 +51,10 @@ def test_qgram_is_the_l1_of_padded_profiles_and_a_lower_bound(reads, q):
     expected = [((a - b) + (b - a)).total() for a, b in zip(profiles, profiles[::-1], strict=True)]
     distance = method.distance(vectors, vectors[::-1])
     assert distance.tolist() == expected
-    assert (method.estimate(distance) <= list(map(Levenshtein.distance, reads, reads[::-1]))).all()
+    assert (
+        method.estimate(distance)
+        <= list(map(Levenshtein.distance, reads, reads[::-1], strict=True))
+    ).all()
 
 
 @pytest.mark.parametrize("block", [5, 22])

@@ -131,7 +131,7 @@ def _fit_network(inputs: np.ndarray, edits: np.ndarray, training: Training) -> l
 
     torch.manual_seed(training.seed)
     widths = [x.shape[1], _HIDDEN_UNITS, _HIDDEN_UNITS, 1]
-    first, second, last = layers = list(map(torch.nn.Linear, widths, widths[1:]))
+    first, second, last = layers = list(map(torch.nn.Linear, widths, widths[1:], strict=False))
     optimiser = torch.optim.Adam(
         torch.nn.ModuleList(layers).parameters(), betas=(0.9, 0.99), fused=True
     )

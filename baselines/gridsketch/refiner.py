@@ -30,7 +30,7 @@ class Sketches(NamedTuple):
     sizes: np.ndarray
 
     @classmethod
-    def of(cls, vectors: np.ndarray, parts: np.ndarray) -> "Sketches":
+    def of(cls, vectors: np.ndarray, parts: np.ndarray) -> Sketches:
         """From the vectors that `embed` gave."""
         words = np.ascontiguousarray(vectors, np.uint8).view(np.uint32)
         rows, empty = np.arange(len(words)), np.zeros((1, words.shape[1]), np.uint32)
@@ -61,7 +61,7 @@ class Refiner:
     last: np.ndarray
 
     @classmethod
-    def from_state(cls, state: dict[str, np.ndarray]) -> "Refiner | None":
+    def from_state(cls, state: dict[str, np.ndarray]) -> Refiner | None:
         """The refiner among a method's saved arrays, if it has one."""
         names = [field.name for field in fields(cls)]
         return cls(*(state[name] for name in names)) if names[0] in state else None

@@ -11,8 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-# A torch too old to list the features takes the plain route.
-_FEATURES: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+_FEATURES = torch.cpu.get_capabilities()
 _HAS_AVX512 = torch.backends.mkldnn.is_available() and bool(_FEATURES.get("avx512_f"))
 
 HAS_BFLOAT16 = _HAS_AVX512 and bool(_FEATURES.get("avx512_bf16") or _FEATURES.get("amx_bf16"))

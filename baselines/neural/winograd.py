@@ -41,7 +41,7 @@ class _Sums:
         return out
 
     @cached_property
-    def transposed(self) -> "_Sums":
+    def transposed(self) -> _Sums:
         """The sums that take a gradient back through these."""
         return _Sums(self._matrix.T)
 

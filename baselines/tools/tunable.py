@@ -37,7 +37,7 @@ class Trial(NamedTuple):
     accuracy: float
     seconds: float
 
-    def beats(self, other: "Trial") -> bool:
+    def beats(self, other: Trial) -> bool:
         """Whether it is more accurate, or as accurate and clearly faster."""
         if self.accuracy == other.accuracy:
             return _WORTHWHILE_SPEEDUP * self.seconds < other.seconds

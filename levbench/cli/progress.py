@@ -25,7 +25,7 @@ class Progress:
         self._start = monotonic()
         self._due, self._has_line = self._start + delay, False
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         return self
 
     def __exit__(self, *error: object) -> None:

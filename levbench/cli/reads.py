@@ -1,5 +1,7 @@
 """What `embed` and `cluster` share: files of reads meet a saved model."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 def model_for(
     outputs: Mapping[str, Path], path: Path, plugins: list[Path], device: str = "cpu"
-) -> "Model":
+) -> Model:
     """Open a model, unless an option's output is among the files that its method needs."""
     from levbench.keys.code import code_on_disk  # `cluster` seldom needs these, and starts sooner
     from levbench.keys.opened import OpenedFiles

@@ -28,7 +28,7 @@ class Space(NamedTuple):
     threads: int = 1
 
     @classmethod
-    def of(cls, method: Method, threads: int = 1) -> "Space":
+    def of(cls, method: Method, threads: int = 1) -> Space:
         """The space of a method's vectors."""
         follows_metric = method.refines_metric or type(method).distance is Method.distance
         metric = method.metric if follows_metric else None
@@ -57,7 +57,7 @@ class Index(Plugin):
         """
         raise NotImplementedError(f"{self.name} must define nearest(self, queries, k)")
 
-    def alternatives(self, items: np.ndarray, space: Space) -> list["Index"]:
+    def alternatives(self, items: np.ndarray, space: Space) -> list[Index]:
         """The empty indexes among which validation reads choose for a search of `items`.
 
         By default it is this one alone.

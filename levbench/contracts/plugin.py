@@ -1,10 +1,9 @@
 """What every kind of plugin has: a name, and typed parameters that a selector can set."""
 
 import sys
-from inspect import signature
-from typing import Any, ClassVar, TypeVar, dataclass_transform, get_args, get_origin, get_type_hints
-
 from annotationlib import Format, get_annotations
+from inspect import signature
+from typing import Any, ClassVar, dataclass_transform, get_args, get_origin, get_type_hints
 
 from levbench.errors import UserError, unknown
 from levbench.selector import Selector, convert
@@ -54,10 +53,7 @@ class Plugin:
         return str(Selector(self.name, values))
 
 
-AnyPlugin = TypeVar("AnyPlugin", bound=Plugin)
-
-
-def create(cls: type[AnyPlugin], params: dict[str, Any]) -> AnyPlugin:
+def create[AnyPlugin: Plugin](cls: type[AnyPlugin], params: dict[str, Any]) -> AnyPlugin:
     """A plugin from a selector's text or a file's values, whoever wrote its `__init__`."""
     arguments = signature(cls.__init__, annotation_format=Format.STRING).parameters
     written = {*annotations_of(cls), *vars(cls), *arguments}
@@ -71,7 +67,7 @@ def create(cls: type[AnyPlugin], params: dict[str, Any]) -> AnyPlugin:
     return cls(**{key: value for key, value in params.items() if value != getattr(cls, key)})
 
 
-def implementation(cls: type[AnyPlugin]) -> type[AnyPlugin]:
+def implementation[AnyPlugin: Plugin](cls: type[AnyPlugin]) -> type[AnyPlugin]:
     """The class that does the work: `cls` itself, or the one that it is a preset of.
 
     A preset is a subclass that changes only the name and the defaults.

@@ -47,7 +47,7 @@ class Clusters:
         """For each of `sequences`, the index of its cluster."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    def take(self, chosen: np.ndarray) -> "Clusters":
+    def take(self, chosen: np.ndarray) -> Clusters:
         """The clusters whose indices are in the array `chosen`, in that order."""
         sizes = self.sizes[chosen]
         offsets = offsets_of(sizes)
@@ -81,7 +81,7 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.distance)
 
-    def head(self, count: int | None) -> "Pairs":
+    def head(self, count: int | None) -> Pairs:
         """The first `count` pairs, or all of them if `count` is None or there are fewer."""
         return Pairs(*(column[:count] for column in vars(self).values()))
 
@@ -105,7 +105,7 @@ class GradedPairs:
     def __len__(self) -> int:
         return len(self.distance)
 
-    def head(self, count: int | None) -> "GradedPairs":
+    def head(self, count: int | None) -> GradedPairs:
         """The first `count` pairs, or all of them if `count` is None or there are fewer."""
         return GradedPairs(self.source[:count], self.copies[:count], self.distance[:count])
 

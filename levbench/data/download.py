@@ -172,7 +172,7 @@ def _checksum_in(record: bytes, name: str) -> str:
         checksum = {file.get("key") or file["filename"]: file["checksum"] for file in files}[name]
         checksum = checksum if ":" in checksum else f"md5:{checksum}"
         hashlib.new(checksum.partition(":")[0])  # an unknown algorithm fails before the download
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise TransferError(f"it gives no checksum for {name}") from None
     return checksum
 

@@ -1,7 +1,6 @@
 """Which split each cluster goes to: 60/20/20, or where the data's own `split` column says."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 from levbench.errors import UserError
 
@@ -15,8 +14,6 @@ _SPLIT_OF_WORD = {
     **dict.fromkeys(("val", "valid", "validation", "dev"), VALIDATION),
     "test": TEST,
 }
-
-Group = TypeVar("Group")
 
 
 def split_named(word: str, where: str) -> str:
@@ -36,7 +33,7 @@ def split_origin(origin: str, own: Iterable[str] | None) -> str:
     return f"{origin} The test split is the data's own, and validation is carved from its train."
 
 
-def share_out(
+def share_out[Group](
     groups: list[Group], own: list[str] | None, name: str, unit: str
 ) -> list[list[Group]]:
     """The training, validation and test groups.

@@ -13,7 +13,7 @@ class Lookup:
         self.index, self._space = index, space
         self._items = np.empty((0, 0))
 
-    def add(self, vectors: np.ndarray) -> "Lookup":
+    def add(self, vectors: np.ndarray) -> Lookup:
         """Append vectors, which are numbered on from those already there."""
         if len(vectors):
             self._items = np.concatenate([self._items, vectors]) if len(self._items) else vectors

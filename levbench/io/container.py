@@ -28,11 +28,11 @@ class Container(NamedTuple):
         return save(arrays | {"checksum": _checksum(arrays)})
 
     @classmethod
-    def read(cls, source: Path | bytes) -> "Container":
+    def read(cls, source: Path | bytes) -> Container:
         """Open a file, or the content of one. Raises `Damaged` unless it is as it was written."""
         try:
             arrays = load(source) if isinstance(source, bytes) else load_file(source)
-        except (SafetensorError, KeyError, TypeError):  # the last two are for types NumPy lacks
+        except SafetensorError, KeyError, TypeError:  # the last two are for types NumPy lacks
             raise Damaged("the file is not one that levbench wrote") from None
         if not np.array_equal(arrays.pop("checksum", []), _checksum(arrays)):
             raise Damaged("the file does not match its checksum")

@@ -53,7 +53,7 @@ class Input:
         try:
             with raw, xopen(raw, "rb", threads=0) as stream:
                 yield stream
-        except (UserError, MemoryError):
+        except UserError, MemoryError:
             raise
         except Exception as error:  # each decompressor has an error type of its own
             problem = f"the file is truncated or damaged ({error}): copy or download it again"

@@ -68,7 +68,7 @@ class Reads:
         return len(self.names)
 
     @classmethod
-    def concatenate(cls, parts: Iterable["Reads"]) -> "Reads":
+    def concatenate(cls, parts: Iterable[Reads]) -> Reads:
         """The reads of any number of parts, in order. Each is let go as soon as it is added."""
         names = Names()
         codes, scores, lengths = bytearray(), bytearray(), [np.empty(0, np.int32)]

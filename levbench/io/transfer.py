@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
-from typing import TypeVar
 
 import requests
 from urllib3 import Retry
@@ -25,8 +24,6 @@ RETRIES = 5  # in a row, without progress
 FIRST_WAIT_SECONDS = 1.0  # doubled at each retry, unless the server names a wait
 LONGEST_WAIT_SECONDS = 300  # beyond this, the user would rather be told than kept waiting
 CHUNK_BYTES = 2**16  # a broken connection loses the chunk that was being read
-
-_Result = TypeVar("_Result")
 
 
 class TransferError(Exception):
@@ -78,9 +75,9 @@ def complete_file(url: str, partial: Path, size: int, on_progress: Callable[[int
     _with_retries(url, attempt, bytes_held=lambda: _length(partial))
 
 
-def _with_retries(
-    url: str, attempt: Callable[[], _Result], bytes_held: Callable[[], int]
-) -> _Result:
+def _with_retries[Result](
+    url: str, attempt: Callable[[], Result], bytes_held: Callable[[], int]
+) -> Result:
     retries, most_held, was_reached = 0, bytes_held(), False
     while True:
         try:
@@ -181,7 +178,7 @@ def _requested_wait(response: requests.Response) -> float | None:
     parser.retry_after_max = sys.maxsize  # or urllib3 would shorten the wait that is reported
     try:
         return parser.parse_retry_after(response.headers["Retry-After"])
-    except (KeyError, InvalidHeader, ValueError, OverflowError):
+    except KeyError, InvalidHeader, ValueError, OverflowError:
         return None
 
 

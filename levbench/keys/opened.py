@@ -36,7 +36,7 @@ Stamp = tuple[int, ...] | None  # a file's size and times, or None if there is n
 Plugins = dict[str, Code]  # by kind, such as "method"
 
 
-_watchers: list["OpenedFiles"] = []
+_watchers: list[OpenedFiles] = []
 
 
 @contextmanager
@@ -215,5 +215,5 @@ def _content_digest(path: Path, stamp: Stamp) -> str:
             return syntax_of(path).digest
         with path.open("rb") as file:
             return file_digest(file, "sha256").hexdigest()
-    except (OSError, SyntaxError):
+    except OSError, SyntaxError:
         return "unreadable"

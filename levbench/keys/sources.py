@@ -35,7 +35,7 @@ class Source:
         """Of the code alone, so that moving a folder or renaming a plugin changes nothing."""
         return key_of(sorted(self._digests))
 
-    def add_module(self, module: str) -> "Source":
+    def add_module(self, module: str) -> Source:
         """Add a module that has been imported, and all that it imports."""
         path, top = Path(sys.modules[module].__file__ or ""), module.partition(".")[0]
         self._followed.add(top)
@@ -45,7 +45,7 @@ class Source:
             self._read(module, path)
         return self
 
-    def add_import(self, dotted: str) -> "Source":
+    def add_import(self, dotted: str) -> Source:
         """Add whatever importing this name would run."""
         top = dotted.partition(".")[0]
         if top in ("", "__main__", *sys.stdlib_module_names):

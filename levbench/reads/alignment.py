@@ -56,7 +56,7 @@ def _slide(a: np.ndarray, b: np.ndarray, i: int, k: int) -> int:
     """The first position from i at which the two differ on diagonal k, or one of them ends."""
     stop, unequal = min(len(a), len(b) - k), np.uint64(0)
     while i + _WORD_BYTES <= stop and not unequal:
-        unequal = _word_at(a, i) ^ _word_at(b, i + k)
+        unequal = _word_at(a, i) ^ _word_at(b, i + k)  # type: ignore[call-arg, arg-type]
         i += np.int64(trailing_zeros(unequal)) // _BYTE_BITS
     while not unequal and i < stop and a[np.uint64(i)] == b[np.uint64(i + k)]:
         i += 1

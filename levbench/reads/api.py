@@ -1,5 +1,7 @@
 """`levbench.cluster` and `levbench.assign`: the two commands, for Python."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
@@ -86,7 +88,7 @@ class Clustering:
 
 
 def cluster(
-    reads: Given, *, threshold: int | None = None, model: "Model | None" = None, jobs: int = 1
+    reads: Given, *, threshold: int | None = None, model: Model | None = None, jobs: int = 1
 ) -> Clustering:
     """Group raw reads by the oligo that they came from, as `levbench cluster` does.
 
@@ -116,7 +118,7 @@ def cluster(
     return Clustering(found.names, clustered, jobs)
 
 
-def assign(reads: Given, references: Given, *, jobs: int = 1) -> "DataFrame":
+def assign(reads: Given, references: Given, *, jobs: int = 1) -> DataFrame:
     """Find the designed oligo that each raw read came from, as `levbench assign` does.
 
         table = levbench.assign("reads.fastq.gz", "oligos.fasta")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise, starmap
 from numbers import Integral
 
 import numpy as np
@@ -95,7 +96,7 @@ def polish(
     count = min(max(threads, bases // _BASES_AT_ONCE + 1), centres.size)
     bounds, parts = np.linspace(0, centres.size, count + 1).astype(int).tolist(), []
     with ThreadPoolExecutor(threads) as pool:
-        for part in pool.map(polish_part, map(slice, bounds, bounds[1:])):
+        for part in pool.map(polish_part, starmap(slice, pairwise(bounds))):
             parts.append(part)
             progress(len(parts) / count)
     return Sequences.concatenate(parts)

@@ -23,7 +23,7 @@ class Distinct(NamedTuple):
     turned: np.ndarray
 
     @classmethod
-    def among(cls, reads: Spans) -> "Distinct":
+    def among(cls, reads: Spans) -> Distinct:
         """Equal hashes count as equal reads, which errs in 1 of 300,000 pools of ten million."""
         hashes, turned = reads.fingerprints()
         order = np.argsort(hashes)

@@ -53,7 +53,7 @@ class ErrorModel(NamedTuple):
     trust: float
 
     @classmethod
-    def fit(cls, drafts: Spans, witnesses: Witnesses, waves: np.ndarray) -> "ErrorModel":
+    def fit(cls, drafts: Spans, witnesses: Witnesses, waves: np.ndarray) -> ErrorModel:
         """Count how the reads differ from the drafts of their oligos."""
         visits, errors, extensible, extended, bursts = _counted(drafts, witnesses, waves)
         rates, bursts = _after_match(visits[:, None], errors), bursts + _ASSUMED_BURSTS

@@ -22,11 +22,11 @@ class Lengths(NamedTuple):
     designed: int | None
 
     @classmethod
-    def of(cls, lengths: np.ndarray, longest: int, designed: int | None) -> "Lengths":
+    def of(cls, lengths: np.ndarray, longest: int, designed: int | None) -> Lengths:
         """A first guess, from the lengths of some drafts."""
         return cls(1.0 + np.bincount(lengths, minlength=longest + 1), designed)
 
-    def refitted(self, lengths: np.ndarray, gains: np.ndarray, trust: float) -> "Lengths":
+    def refitted(self, lengths: np.ndarray, gains: np.ndarray, trust: float) -> Lengths:
         """The mix that best explains some clusters, by expectation and maximisation.
 
         Args:

@@ -40,7 +40,7 @@ class Mates(NamedTuple):
     second: np.ndarray
     opposite: np.ndarray
 
-    def take(self, chosen: np.ndarray | slice) -> "Mates":
+    def take(self, chosen: np.ndarray | slice) -> Mates:
         """The pairs that a mask, a slice or an array of indices chooses."""
         return Mates(*(column[chosen] for column in self))
 

@@ -53,7 +53,7 @@ class _Standing(NamedTuple):
     usual_length: int
 
     @classmethod
-    def of(cls, partition: Partition, joining: np.ndarray) -> "_Standing":
+    def of(cls, partition: Partition, joining: np.ndarray) -> _Standing:
         sizes, lengths = partition.sizes, partition.centres.lengths
         usual = int(np.median(partition.reads.lengths[:_SURVEYED_READS]))
         oddness = np.abs(lengths[joining] - usual)

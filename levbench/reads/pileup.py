@@ -37,7 +37,7 @@ class Witnesses(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def among(cls, reads: Spans, labels: np.ndarray, clusters: int) -> "Witnesses":
+    def among(cls, reads: Spans, labels: np.ndarray, clusters: int) -> Witnesses:
         """An even sample of each cluster, which does not depend on the order of the reads."""
         order, sizes = canonical_order(reads, labels), np.bincount(labels, minlength=clusters)
         counts = np.minimum(sizes, _MOST_READS)
@@ -49,7 +49,7 @@ class Witnesses(NamedTuple):
         chosen += np.arange(len(chosen))
         return cls(reads.take(order[chosen]), starts, counts)
 
-    def take(self, clusters: np.ndarray | slice) -> "Witnesses":
+    def take(self, clusters: np.ndarray | slice) -> Witnesses:
         """Those of some of the clusters."""
         return Witnesses(self.reads, self.starts[clusters], self.counts[clusters])
 

@@ -28,7 +28,7 @@ class Pool(NamedTuple):
     noise: Noise
 
     @classmethod
-    def of(cls, sequences: Sequences) -> "Pool":
+    def of(cls, sequences: Sequences) -> Pool:
         """Trim some reads, of which there is at least one."""
         raw = Spans.of(sequences)
         surveyed, share_repeated = _survey(raw)

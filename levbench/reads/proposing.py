@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from itertools import pairwise, starmap
 from math import log
 from typing import NamedTuple, Protocol
 
@@ -102,7 +103,7 @@ class KmerSupply(NamedTuple):
     k: int
 
     @classmethod
-    def of(cls, reads: Spans) -> "KmerSupply":
+    def of(cls, reads: Spans) -> KmerSupply:
         """From distinct reads in random order."""
         length = max(int(np.median(reads.lengths[:_SURVEYED_READS])), 1)
         bases = reads.lengths.clip(max=_LONG_READ * length).sum() + 1
@@ -150,7 +151,7 @@ def in_parts(work: Callable[[slice], np.ndarray], reads: Spans, threads: int = 1
     """The rows that `work` gives for consecutive slices of the reads, joined. It bounds memory."""
     parts = max(threads, int(reads.lengths.sum()) // _BASES_AT_ONCE + 1)
     bounds = np.linspace(0, reads.size, parts + 1).astype(int).tolist()
-    slices = map(slice, bounds, bounds[1:])
+    slices = starmap(slice, pairwise(bounds))
     if threads == 1:
         return np.concatenate(list(map(work, slices)))
     with ThreadPoolExecutor(threads) as pool:

@@ -22,7 +22,7 @@ class Spans(NamedTuple):
     turned: np.ndarray
 
     @classmethod
-    def of(cls, sequences: Sequences) -> "Spans":
+    def of(cls, sequences: Sequences) -> Spans:
         """The whole of each sequence, as it is written."""
         codes = sequences.codes.view()
         codes.flags.writeable = False  # numba would compile each loop again for a writeable array
@@ -34,15 +34,15 @@ class Spans(NamedTuple):
         """How many there are."""
         return len(self.starts)
 
-    def take(self, chosen: np.ndarray | slice) -> "Spans":
+    def take(self, chosen: np.ndarray | slice) -> Spans:
         """Those that a slice, a mask or an array of indices chooses."""
         return Spans(self.codes, self.starts[chosen], self.lengths[chosen], self.turned[chosen])
 
-    def turn(self, which: np.ndarray | bool) -> "Spans":
+    def turn(self, which: np.ndarray | bool) -> Spans:
         """The same, but with the other strand of those that `which` marks."""
         return self._replace(turned=self.turned ^ which)
 
-    def cut(self, from_start: np.ndarray, from_end: np.ndarray) -> "Spans":
+    def cut(self, from_start: np.ndarray, from_end: np.ndarray) -> Spans:
         """Each less so many bases at either end."""
         starts = self.starts + np.where(self.turned, from_end, from_start)
         lengths = (self.lengths - from_start - from_end).astype(np.int32)

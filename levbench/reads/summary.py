@@ -1,5 +1,7 @@
 """What a run of `cluster` or `assign` did to the reads, and what is doubtful about it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from textwrap import fill
 from typing import TYPE_CHECKING
@@ -47,7 +49,7 @@ class Summary:
     __repr__ = __str__
 
 
-def clustering_summary(clustered: "Clustered", sizes: np.ndarray) -> Summary:
+def clustering_summary(clustered: Clustered, sizes: np.ndarray) -> Summary:
     """It takes a sample of the reads for the error rate, and counts all of them for the rest."""
     reads, lone, largest = len(clustered.labels), int((sizes == 1).sum()), int(sizes.argmax())
     cuts, shared, rate = clustered.cuts, sizes[sizes > 1], _error_rate(clustered, sizes)
@@ -86,7 +88,7 @@ def clustering_summary(clustered: "Clustered", sizes: np.ndarray) -> Summary:
     return Summary(facts, warnings)
 
 
-def edits_to_centres(reads: "Spans", labels: np.ndarray, centres: "Spans") -> np.ndarray:
+def edits_to_centres(reads: Spans, labels: np.ndarray, centres: Spans) -> np.ndarray:
     """The Levenshtein distance from each read to the centre that its label names."""
     edits = np.empty(reads.size, np.int32)
     step = max(reads.size * _BASES_AT_ONCE // max(int(reads.lengths.sum()), 1), 1)
@@ -99,7 +101,7 @@ def edits_to_centres(reads: "Spans", labels: np.ndarray, centres: "Spans") -> np
     return edits
 
 
-def _error_rate(clustered: "Clustered", sizes: np.ndarray) -> float | None:
+def _error_rate(clustered: Clustered, sizes: np.ndarray) -> float | None:
     sample = np.arange(0, len(clustered.labels), len(clustered.labels) // _SAMPLED_READS + 1)
     labels = clustered.labels[sample]
     lengths, own = clustered.reads.lengths[sample], clustered.centres.lengths[labels]

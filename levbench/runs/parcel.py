@@ -23,7 +23,7 @@ class Parcel:
     model: bytes
 
     @classmethod
-    def of(cls, job: Job) -> "Parcel":
+    def of(cls, job: Job) -> Parcel:
         """Pack each plugin file, the modules beside it, and the files there that they name."""
         folders: dict[Path, Files] = {}
         for choice in job.plugins.values():

@@ -35,7 +35,7 @@ class Stage:
         return self.plugins["task"]
 
     @classmethod
-    def of(cls, task: Choice, index: Choice) -> "Stage":
+    def of(cls, task: Choice, index: Choice) -> Stage:
         instance: Task = task.create()
         plugins = {"task": task} | ({"index": index} if instance.uses_index else {})
         code = [choice.code for choice in plugins.values()]

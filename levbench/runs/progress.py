@@ -35,7 +35,7 @@ class Progress:
         self._status = self._console.status("")
         self._spoke, self._lock = monotonic(), Lock()
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         if self._live and self._jobs:
             self._status.start()
         return self

@@ -112,5 +112,5 @@ def _launcher() -> Iterator[Launcher]:
 def _fetch_data(digest: str, data_key: str) -> None:
     try:
         stored.read(data_file(digest))
-    except (OSError, Damaged):
+    except OSError, Damaged:
         write_atomically(data_file(digest), get_client().get_metadata(data_key))

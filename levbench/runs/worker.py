@@ -84,7 +84,7 @@ def _next_message(child: Any, from_child: Connection, launcher: Connection) -> f
         if from_child in ready:
             try:
                 return from_child.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 raise _ChildEnded from None
         if not was_alive:  # a process that it started may be holding the pipe open
             raise _ChildEnded

@@ -4,25 +4,22 @@ from collections.abc import Callable
 from functools import partial
 from statistics import median
 from time import perf_counter
-from typing import TypeVar
 
 from levbench.contracts.tool import Tool
 from levbench.tasks.timing import timed_job
-
-Answer = TypeVar("Answer")
 
 _REPEATS = 3
 _STEADY_SECONDS = 5  # a run that takes longer varies too little to be worth repeating
 
 
-def median_job(
+def median_job[Answer](
     tool: Tool, job: Callable[..., Answer], *arguments: object, once: bool
 ) -> tuple[Answer, float]:
     """A tool's last answer, and the median of its times as `timed_job` counts them."""
     return _repeated(partial(timed_job, tool, job, *arguments), once)
 
 
-def median_call(work: Callable[[], Answer], *, once: bool) -> tuple[Answer, float]:
+def median_call[Answer](work: Callable[[], Answer], *, once: bool) -> tuple[Answer, float]:
     """A function's last answer, and the median of its times."""
 
     def timed() -> tuple[Answer, float]:
@@ -32,7 +29,9 @@ def median_call(work: Callable[[], Answer], *, once: bool) -> tuple[Answer, floa
     return _repeated(timed, once)
 
 
-def _repeated(timed: Callable[[], tuple[Answer, float]], once: bool) -> tuple[Answer, float]:
+def _repeated[Answer](
+    timed: Callable[[], tuple[Answer, float]], once: bool
+) -> tuple[Answer, float]:
     runs = [timed()]
     if not once and runs[0][1] < _STEADY_SECONDS:
         runs += [timed() for _ in range(_REPEATS - 1)]

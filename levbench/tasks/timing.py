@@ -4,14 +4,12 @@ import sys
 from collections.abc import Callable, Sequence
 from resource import RUSAGE_SELF, getrusage
 from time import perf_counter, process_time
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from levbench.contracts.tool import Tool
 from levbench.data.dataset import Dataset
-
-Answer = TypeVar("Answer")
 
 POOL = 2048  # the most reads that are compared all against all
 
@@ -125,7 +123,9 @@ def _shuffled(items: Any, rng: np.random.Generator) -> Any:
     return items[order] if isinstance(items, np.ndarray) else [items[i] for i in order]
 
 
-def timed_job(tool: Tool, job: Callable[..., Answer], *arguments: object) -> tuple[Answer, float]:
+def timed_job[Answer](
+    tool: Tool, job: Callable[..., Answer], *arguments: object
+) -> tuple[Answer, float]:
     """A tool's answer and its seconds: those of its programs if it ran any, or else of the call."""
     programs_before, start = tool.program_seconds, perf_counter()
     answer = job(*arguments)

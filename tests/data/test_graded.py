@@ -21,7 +21,9 @@ def test_labels_are_exact_and_copies_obey_the_limits(expected):
         graded = getattr(expected, f"{split}_graded")
         sources = getattr(expected, split).sequences[graded.source]
         assert len(graded) == 10_000 and graded.distance.min() == 1
-        assert graded.distance.tolist() == list(map(Levenshtein.distance, sources, graded.copies))
+        assert graded.distance.tolist() == list(
+            map(Levenshtein.distance, sources, graded.copies, strict=True)
+        )
         assert 59 <= graded.copies.lengths.min() < graded.copies.lengths.max() <= expected.width
 
 
@@ -40,7 +42,7 @@ def test_some_deletions_are_long():
     copies = edited_copies(sources, (114, 160), np.random.default_rng(1))
     stretches = [
         max(step.src_end - step.src_start - (step.dest_end - step.dest_start) for step in steps)
-        for steps in map(Levenshtein.opcodes, sources, copies)
+        for steps in map(Levenshtein.opcodes, sources, copies, strict=False)
     ]
     assert 0.003 < np.mean(np.array(stretches) >= 8) < 0.15
 

@@ -27,13 +27,13 @@ def test_distances_match_wagner_fischer():
     rng = random.Random(0)
     a, b = (["".join(rng.choices("ACGTN", k=rng.randrange(90))) for _ in range(60)] for _ in "ab")
     found = exact_distances(Sequences.of(a), Sequences.of(b))
-    assert found.tolist() == list(map(w.wagner_fischer, a, b))
+    assert found.tolist() == list(map(w.wagner_fischer, a, b, strict=True))
 
 
 def test_pairs_are_labelled_and_alternate(expected):
     test, pairs = expected.test, expected.test_pairs.head(60)
     a, b = test.sequences[pairs.left], test.sequences[pairs.right]
-    assert pairs.distance.tolist() == list(map(w.wagner_fischer, a, b))
+    assert pairs.distance.tolist() == list(map(w.wagner_fischer, a, b, strict=True))
     same = test.labels[pairs.left] == test.labels[pairs.right]
     assert same.tolist() == pairs.homologous.tolist() == [True, False] * 30
 
