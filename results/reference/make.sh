@@ -24,10 +24,10 @@ search() {
 
 cluster() {
     run cluster/fountain-sim --suite cluster
-    for reads in cnr-part lcrc; do  # the hard pools do not depend on the data set
-        run "cluster/$reads" --suite cluster --data "data/$reads" --task 'cluster[pools=none]' \
-            --method gridsketch --method binned-minhash
-    done
+    # The hard pools do not depend on the data set, and tuning the rivals on LCRC takes long.
+    set -- --suite cluster --task 'cluster[pools=none]' --method gridsketch --method binned-minhash
+    run cluster/cnr-part --data data/cnr-part "$@"
+    run cluster/lcrc --data data/lcrc --tool levbench-cluster "$@"
 }
 
 table1() {
