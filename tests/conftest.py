@@ -148,7 +148,7 @@ def spawn(*words, **options):
     command = [sys.executable, "-m", "levbench", *map(str, words)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     # A shell's background jobs, as pytest may be one, ignore Ctrl-C and hand that down.
-    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     return subprocess.Popen(command, **{"env": os.environ, **pipes, **options})
 
 

@@ -246,9 +246,11 @@ def test_annotations_may_name_what_is_never_imported(bench):
 
 
 def test_a_preset_that_repeats_a_parameters_type_shares_its_key():
+    type_of_q = QGram.parameter_types()["q"]
+
     class Typed(QGram):
         name = "typed"
-        q: QGram.parameter_types()[q] = 3
+        q: type_of_q = 3
 
     assert in_memory("method", Typed).code == in_memory("method", QGram(q=3)).code
 
