@@ -11,6 +11,10 @@ import pytest
 
 import levbench
 
+# Tests run side by side, where a library's threads would only spin while they wait for a core.
+# NumPy and torch read this when they are imported, and `import levbench` imports neither.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 TINY = "fountain-sim[oligos=200,substitution=0.02]"
 
 PLUGIN = """

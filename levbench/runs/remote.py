@@ -41,12 +41,18 @@ class _Sent(NamedTuple):
     worker: str | None  # that it was meant for, if the choice was not left to Dask
 
 
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Ctrl-C can make Dask cancel a request before it has begun, which it logs as an error."""
+    return "sync.<locals>.cancel" not in record.getMessage()
+
+
 class Remote:
     """The `Backend` of `--scheduler`."""
 
     def __init__(
         self, address: str, probe: Callable[[], Machine], jobs: int | None, timeout: float | None
     ) -> None:
+        logging.getLogger("tornado.application").addFilter(_is_worth_logging)
         try:
             self._client = Client(address, set_as_default=False, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
