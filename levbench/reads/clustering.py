@@ -24,10 +24,8 @@ from levbench.sequences import Sequences
 
 Progress = Callable[[str, float], None]  # takes a step's name, and the share of it that is done
 
-_SMALL_SHARE, _SMALL_READS = (
-    0.25,
-    3,
-)  # a small cluster has up to this share of the usual, or so many
+# A small cluster has up to this share of the usual coverage, or so many reads.
+_SMALL_SHARE, _SMALL_READS = 0.25, 3
 _VERY_NOISY_RATE = 0.18  # edits for each base between two reads
 _PAIRS_PER_READ, _FEW_PAIRS = 300, 20_000_000  # comparisons that do not slow a run by much
 _MOST_ROUNDS = 8

@@ -69,16 +69,18 @@ class Trimmer:
     def __init__(self, reads: Spans, mates: Mates) -> None:
         has_two_strands = mates.opposite.sum() > _TWO_STRANDED_SHARE * len(mates.opposite)
         mated, overhangs = _overhangs(reads, mates, opposite=has_two_strands)
+        on_one_strand = overhangs
+        if has_two_strands:
+            _, on_one_strand = _overhangs(reads, mates, opposite=False)
         self._tables: dict[int, np.ndarray] = {}
         self._arm = _NO_ARM
         for end in 0, 1:
             of_mates = _leading_kmers(mated.turn(bool(end)))
             surveyed = reads.take(slice(_SURVEYED_READS)).turn(bool(end))
-            tag = _tag_length(reads, mates, end)
+            tag = _tag_length(reads, on_one_strand[end])
             found = _find_landmarks(surveyed, of_mates, overhangs[end])
-            if tag and not _is_ragged(
-                found, overhangs[end]
-            ):  # mates match a few of its bases by chance
+            if tag and not _is_ragged(found, overhangs[end]):
+                # Mates match a few of a tag's bases by chance, so their overhangs fall short.
                 found = _find_landmarks(surveyed, of_mates, np.full_like(overhangs[end], tag))
             has_adapter = has_two_strands and _has_adapter(found, of_mates)
             if has_adapter and end == 0:
@@ -164,20 +166,20 @@ def _is_ragged(found: _Landmarks, overhangs: np.ndarray) -> bool:
     return bool(_RAGGED_SPREAD <= np.median(found.spreads[near]) <= _ROUGH_SPREAD)
 
 
-def _tag_length(reads: Spans, mates: Mates, end: int) -> int:
+def _tag_length(reads: Spans, overhangs: np.ndarray) -> int:
     """The random bases at this end, such as a UMI, on which hardly any two mates agree.
 
-    It is 0 if they have no one length.
+    It is 0 if they have no one length. `overhangs` are those of mates on one strand.
     """
-    _, overhangs = _overhangs(reads, mates, opposite=False)
-    if overhangs.shape[1] < _FEWEST_TAGGED:
+    if len(overhangs) < _FEWEST_TAGGED:
         return 0
-    least, usual, most = np.quantile(overhangs[end], [0.1, 0.5, 0.75]).astype(int)
+    least, usual, most = np.quantile(overhangs, [0.1, 0.5, 0.75]).astype(int)
+    if least < _SHORTEST_TAG or most - usual >= _RAGGED_SPREAD:
+        return 0
     # If any two reads are alike, those bases are all that tells the oligos apart.
     start, stop, _, _ = shared_stretches(*random_pairs(reads, opposite=False).among(reads)).T
     are_all_alike = np.quantile(stop - start, 0.9) >= np.median(reads.lengths) / 2
-    is_tag = least >= _SHORTEST_TAG and most - usual < _RAGGED_SPREAD and not are_all_alike
-    return int(most) if is_tag else 0
+    return 0 if are_all_alike else int(most)
 
 
 def _paired_arm(found: _Landmarks, mated: np.ndarray) -> tuple[int, int]:
